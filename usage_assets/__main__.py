@@ -1,0 +1,3 @@
+from usage_assets.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""config.toml: its shape, its defaults and how it is read."""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from usage_assets.config.budgets import Budgets
+from usage_assets.config.lake import Export, Team
+from usage_assets.config.monitors import Alerts, Checks, Purge
+from usage_assets.config.prices import Prices
+from usage_assets.config.section import Section
+from usage_assets.errors import UserError
+
+
+class Root(Section, frozen=True):
+    """A folder of logs besides the agent's own, or a label for the agent's own."""
+
+    provider: str
+    path: str
+    account: str = "default"
+
+
+class Etl(Section, frozen=True):
+    stampers: tuple[str, ...] = ()
+    labels: dict[str, str | int | float | bool] = {}
+
+
+class Sensor(Section, frozen=True):
+    min_run_interval_seconds: Annotated[float, msgspec.Meta(ge=0)] = 30
+
+
+class Config(Section, frozen=True):
+    timezone: str | None = None
+    start_date: date = date(2025, 1, 1)
+    roots: tuple[Root, ...] = ()
+    prices: Prices = Prices()
+    etl: Etl = Etl()
+    sensor: Sensor = Sensor()
+    budgets: Budgets = Budgets()
+    checks: Checks = Checks()
+    alerts: Alerts = Alerts()
+    purge: Purge = Purge()
+    team: Team = Team()
+    export: Export = Export()
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None:
+            time_zone(self.timezone)
+
+
+def time_zone(name: str) -> ZoneInfo:
+    """The zone with this IANA name, in any letter case. Raises ValueError if there is none."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        from zoneinfo import available_timezones
+
+        for known in available_timezones():
+            if known.lower() == name.strip().lower():
+                return ZoneInfo(known)
+    raise ValueError(f"Unknown time zone {name!r}; use a name such as Europe/Berlin or UTC")
+
+
+def load_config(path: Path) -> Config:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return msgspec.convert(table, Config, strict=False)
+    except FileNotFoundError:
+        return Config()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from None

@@ -1,0 +1,5 @@
+from usage_assets.config.section import Section
+
+
+class Budgets(Section, frozen=True):
+    pass
