@@ -1,0 +1,71 @@
+"""Dated list prices. Every report imports this module, so genai-prices loads only on demand."""
+
+import hashlib
+import json
+from datetime import date
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from usage_assets.config import prices as price_config
+from usage_assets.config.prices import Prices
+from usage_assets.pricing.rate import Rate
+
+__all__ = [
+    "Rate",
+    "config_example",
+    "fingerprint",
+    "price_table_date",
+    "price_table_version",
+    "rates_for",
+]
+
+
+def rates_for(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
+    """The rates of a model as logged. No two overlap; a call that matches none is unpriced."""
+    from usage_assets.pricing.resolve import resolve
+
+    return resolve(model, vendor, speed, prices)
+
+
+def fingerprint(prices: Prices) -> str:
+    """Changes with anything that could change what `rates_for` returns."""
+    digest = hashlib.sha256(msgspec.json.encode([price_table_version(), prices]))
+    for path in [*sorted(Path(__file__).parent.iterdir()), Path(price_config.__file__)]:
+        if path.suffix in (".py", ".toml"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def price_table_version() -> str:
+    """The installed version of genai-prices."""
+    # Importing importlib.metadata alone takes ten times as long as this look at the folder name.
+    spec = find_spec("genai_prices")
+    assert spec and spec.origin, "genai-prices is a dependency"
+    record = max(Path(spec.origin).parents[1].glob("genai_prices-*.dist-info"))
+    return record.stem.partition("-")[2]
+
+
+def price_table_date() -> date:
+    """The last day on which the pinned genai-prices records checking a price."""
+    return date(2026, 12, 21)
+
+
+def config_example(model: str, speed: str = "standard") -> str:
+    """The lines of config.toml that would price a model, once the user has put in its rates."""
+    lines = ["[[prices.rates]]", f"model = {_quoted(model)}"]
+    if speed != "standard":
+        lines.append(f"speed = {_quoted(speed)}")
+    lines += [
+        "input = 1.00  # USD per million tokens: put in the real rates",
+        "output = 5.00",
+        "cache_read = 0.10",
+    ]
+    return "\n".join(lines)
+
+
+def _quoted(text: str) -> str:
+    """A TOML string that is also safe to print to a terminal."""
+    escaped = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in escaped)

@@ -1,0 +1,47 @@
+"""The declared ways in which one model's name is spelt. Nothing else counts as a match."""
+
+import re
+
+# Backends on the user's own machine, without punctuation. They have no list price.
+LOCAL_BACKENDS = frozenset(
+    {"ollama", "ollamachat", "lmstudio", "llamacpp", "vllm", "mlx", "local", "localai", "oss"}
+)
+# Makers and gateways that put themselves in front of a name, as in `openai/gpt-5.4`.
+PREFIXES = (
+    "alibaba|amazon-bedrock|anthropic|azure|bedrock|dashscope|deepseek|gemini|github-copilot"
+    "|google|minimax|mistral|mistralai|models|moonshot|moonshotai|openai|openai-codex|opencode"
+    "|openrouter|qwen|vertex_ai|x-ai|xai|z-ai|zai"
+)
+EFFORTS = "none|minimal|low|medium|high|xhigh"
+
+# Applied in order, each to the result of the one before.
+RULES = tuple(
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\[1m\]$", ""),
+        (rf"^(?:(?:{PREFIXES})[/:])+", ""),
+        # Bedrock: us.anthropic.claude-opus-4-6-v1
+        (r"^(?:[a-z-]+\.)?(?:anthropic|openai)\.", ""),
+        (r"^(claude-.+)-v\d(?::\d)?(@\d{8})?$", r"\1\2"),
+        # Cursor: claude-4.6-sonnet-medium-thinking. In OpenAI's names `max` is a model.
+        (rf"^(claude-.+?)(?:-(?:{EFFORTS}|max|thinking)){{1,3}}$", r"\1"),
+        (rf"^((?:gpt|gemini)-.+)-(?:{EFFORTS})$", r"\1"),
+        (r"[-@]20\d\d-?[01]\d-?[0-3]\d$", ""),
+        (r"^claude-([4-9](?:[.-]\d)?)-(haiku|sonnet|opus)$", r"claude-\2-\1"),
+    )
+)
+FAST_SUFFIX = re.compile(r"-fast(?=(?:\[1m\])?$)")
+BEDROCK_REGIONAL = re.compile(r"(?!global\.)(?:[a-z-]+\.)?(?:anthropic|openai)\.")
+
+
+def spellings(model: str) -> list[str]:
+    """The name as logged, then ever plainer names for the same model."""
+    names = [model.strip().lower()]
+    for pattern, replacement in RULES:
+        if (plainer := pattern.sub(replacement, names[-1])) != names[-1]:
+            names.append(plainer)
+    return names
+
+
+def is_local(vendor: str) -> bool:
+    return re.sub(r"[^a-z]", "", vendor.lower()) in LOCAL_BACKENDS

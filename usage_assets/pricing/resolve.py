@@ -1,0 +1,146 @@
+"""One model's rates from three layers: the user's config over the overlay over genai-prices."""
+
+import tomllib
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from usage_assets.config.prices import TOKEN_RATES, Alias, Price, Prices, name_key
+from usage_assets.errors import UserError
+from usage_assets.pricing.catalog import Listing, listed_rates, look_up
+from usage_assets.pricing.names import FAST_SUFFIX
+from usage_assets.pricing.rate import Rate, clipped, scaled, stacked
+
+CLAUDE_US_MULTIPLIER = Decimal("1.1")
+# Bedrock's ARNs, the longest real names, stay under 200 characters.
+LONGEST_NAME = 500
+CACHE_PARENTS = {"cache_read": "input", "cache_write": "input", "cache_write_1h": "cache_write"}
+# A rate reached through several layers is credited to the last of them in this list.
+SOURCES = ("genai-prices", "overlay", "config", "estimate")
+
+
+class Layer:
+    """A price table, indexed by name. Each name's entries are in order of precedence."""
+
+    def __init__(self, source: str, table: Prices) -> None:
+        self.source = source
+        self.prices: dict[str, list[tuple[str, Price]]] = {}
+        self.aliases: dict[str, list[Alias]] = {}
+        for price in sorted(
+            table.rates,
+            key=lambda p: (-p.since.toordinal(), -(p.above or -1), p.before, p.only_speed is None),
+        ):
+            for name in price.models:
+                self.prices.setdefault(name_key(name), []).append((name, price))
+        for alias in sorted(table.aliases, key=lambda a: (-a.since.toordinal(), a.before)):
+            self.aliases.setdefault(name_key(alias.name), []).append(alias)
+
+
+@cache
+def overlay() -> Layer:
+    text = Path(__file__).with_name("overlay.toml").read_text(encoding="utf-8")
+    return Layer("overlay", msgspec.convert(tomllib.loads(text), Prices))
+
+
+def resolve(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
+    if len(model) > LONGEST_NAME:
+        return []
+    rates = Resolver(Layer("config", prices)).rates(model, vendor, speed)
+    rates.sort(key=lambda rate: (rate.valid_from, rate.minute_from, rate.prompt_above))
+    return [
+        replace(
+            rate,
+            **{key: round(getattr(rate, key), 6) for key in (*TOKEN_RATES, "search_fee")},
+            us_multiplier=CLAUDE_US_MULTIPLIER if "claude" in rate.priced_model else Decimal(1),
+        )
+        for rate in rates
+    ]
+
+
+class Resolver(msgspec.Struct, frozen=True):
+    config: Layer
+    # An alias is followed once: its target may be another spelling of its own name.
+    followed: tuple[Alias, ...] = ()
+
+    def rates(self, model: str, vendor: str, speed: str) -> list[Rate]:
+        listing = look_up(model, vendor)
+        plain, has_suffix = FAST_SUFFIX.subn("", model.strip().lower())
+        if has_suffix and speed in ("standard", "fast") and not self._is_known(listing):
+            listing, speed = look_up(plain, vendor), "fast"
+        layers = (self.config,) if listing.is_resold else (self.config, overlay())
+        return self._layered(listing, speed, layers)
+
+    def _is_known(self, listing: Listing) -> bool:
+        declared = self.config.prices.keys() | self.config.aliases.keys()
+        return listing.entry is not None or not declared.isdisjoint(map(name_key, listing.names))
+
+    def _layered(self, listing: Listing, speed: str, layers: tuple[Layer, ...]) -> list[Rate]:
+        if not layers:
+            return list(listed_rates(listing.entry, speed)) if listing.entry else []
+        top = layers[0]
+        below = self._layered(listing, speed, layers[1:])
+        rates: list[Rate] = []
+        for key in dict.fromkeys(map(name_key, listing.names)):
+            aliased = [
+                rate
+                for alias in top.aliases.get(key, ())
+                if alias not in self.followed
+                for rate in self._aliased(alias, speed, top.source)
+            ]
+            for name, price in top.prices.get(key, ()):
+                if price.only_speed == speed != "standard":
+                    basis = self._layered(listing, "standard", layers)
+                elif price.only_speed in (None, speed):
+                    basis = stacked(aliased + below)
+                else:
+                    continue
+                own = _priced(name, price, speed, top.source, basis)
+                above = -1 if price.above is None else price.above
+                rates += clipped(own, price.since, price.before, above)
+            rates += aliased
+        return stacked(rates + below)
+
+    def _aliased(self, alias: Alias, speed: str, source: str) -> list[Rate]:
+        onward = Resolver(self.config, (*self.followed, alias))
+        rates = onward.rates(alias.model, "", speed)
+        if not rates and not onward.rates(alias.model, "", "standard"):
+            raise UserError(
+                f"The alias {alias.name!r} in config.toml points to {alias.model!r}, which has no "
+                "price. Correct the name, or price it under [[prices.rates]]."
+            )
+        source = "estimate" if alias.estimate else source
+        return [_credited(rate, source) for rate in clipped(rates, alias.since, alias.before)]
+
+
+def _priced(name: str, price: Price, speed: str, source: str, basis: list[Rate]) -> Iterator[Rate]:
+    """An entry as rates, in order of precedence. `basis` is what it multiplies or replaces."""
+    if price.times is not None:
+        for rate in basis:
+            yield _credited(replace(scaled(rate, price.times), priced_speed=speed), source)
+        return
+    # The overlay is complete; a user's override takes what it leaves out from the list price.
+    for rate in basis if source == "config" else ():
+        yield replace(rate, priced_speed=speed, source=source, **_amounts(price, rate))
+    yield Rate(priced_model=name, priced_speed=speed, source=source, **_amounts(price, None))
+
+
+def _amounts(price: Price, listed: Rate | None) -> dict[str, Any]:
+    """A cache rate left out keeps its listed proportion to its parent, or else equals it."""
+    amounts = {key: getattr(price, key) for key in (*TOKEN_RATES, "search_fee")}
+    for key, parent in CACHE_PARENTS.items():
+        if amounts[key] is None:
+            amounts[key] = amounts[parent]
+            if listed and getattr(listed, parent):
+                amounts[key] = amounts[parent] * getattr(listed, key) / getattr(listed, parent)
+    if price.search_fee is None:
+        amounts["search_fee"] = listed.search_fee if listed else Decimal(0)
+    return amounts
+
+
+def _credited(rate: Rate, source: str) -> Rate:
+    return replace(rate, source=max(rate.source, source, key=SOURCES.index))
