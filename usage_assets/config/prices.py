@@ -51,6 +51,10 @@ class Price(Dated, frozen=True):
         return (self.model,) if isinstance(self.model, str) else self.model
 
     @property
+    def prompt_above(self) -> int:
+        return -1 if self.above is None else self.above
+
+    @property
     def only_speed(self) -> str | None:
         """The speed that it prices. A multiple that names none covers them all."""
         if self.speed is None:

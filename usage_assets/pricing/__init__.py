@@ -48,7 +48,7 @@ def price_table_version() -> str:
 
 
 def price_table_date() -> date:
-    """The last day on which the pinned genai-prices records checking a price."""
+    """The latest past date in the pinned genai-prices data, which has no date of its own."""
     return date(2026, 12, 21)
 
 

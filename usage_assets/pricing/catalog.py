@@ -49,10 +49,16 @@ def look_up(model: str, vendor: str) -> Listing:
     listing = _find(names, MAKERS)
     if regional := next(filter(BEDROCK_REGIONAL.match, names), None):
         entry = PROVIDERS["aws"].find_model(regional) if listing else _entry("aws", regional)
-        return Listing(listing.names if listing else names, entry, is_resold=True)
+        # Older models carry no regional surcharge, and the maker's entry for them is fuller.
+        if listing is None or _input_rate(entry) != _input_rate(listing.entry):
+            return Listing(listing.names if listing else names, entry, is_resold=True)
     if listing is None and (seller := find_provider_by_id(providers, vendor)):
         listing = _find(names, (seller.id,))
     return listing or Listing(names)
+
+
+def _input_rate(entry: types.ModelInfo | None) -> Decimal | None:
+    return _above(-1, entry.get_prices(datetime.max).input_mtok) if entry else None
 
 
 def _find(names: list[str], provider_ids: tuple[str, ...]) -> Listing | None:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -16,12 +17,16 @@ from usage_assets.pricing.catalog import Listing, listed_rates, look_up
 from usage_assets.pricing.names import FAST_SUFFIX
 from usage_assets.pricing.rate import Rate, clipped, scaled, stacked
 
-CLAUDE_US_MULTIPLIER = Decimal("1.1")
 # Bedrock's ARNs, the longest real names, stay under 200 characters.
 LONGEST_NAME = 500
 CACHE_PARENTS = {"cache_read": "input", "cache_write": "input", "cache_write_1h": "cache_write"}
 # A rate reached through several layers is credited to the last of them in this list.
 SOURCES = ("genai-prices", "overlay", "config", "estimate")
+
+
+def _precedence(price: Price) -> tuple[int, int, date, bool]:
+    """The latest start wins, then the highest tier, so entries need no upper bounds."""
+    return -price.since.toordinal(), -price.prompt_above, price.before, price.only_speed is None
 
 
 class Layer:
@@ -31,10 +36,7 @@ class Layer:
         self.source = source
         self.prices: dict[str, list[tuple[str, Price]]] = {}
         self.aliases: dict[str, list[Alias]] = {}
-        for price in sorted(
-            table.rates,
-            key=lambda p: (-p.since.toordinal(), -(p.above or -1), p.before, p.only_speed is None),
-        ):
+        for price in sorted(table.rates, key=_precedence):
             for name in price.models:
                 self.prices.setdefault(name_key(name), []).append((name, price))
         for alias in sorted(table.aliases, key=lambda a: (-a.since.toordinal(), a.before)):
@@ -56,7 +58,7 @@ def resolve(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
         replace(
             rate,
             **{key: round(getattr(rate, key), 6) for key in (*TOKEN_RATES, "search_fee")},
-            us_multiplier=CLAUDE_US_MULTIPLIER if "claude" in rate.priced_model else Decimal(1),
+            us_multiplier=Decimal("1.1" if "claude" in rate.priced_model.lower() else 1),
         )
         for rate in rates
     ]
@@ -76,8 +78,11 @@ class Resolver(msgspec.Struct, frozen=True):
         return self._layered(listing, speed, layers)
 
     def _is_known(self, listing: Listing) -> bool:
-        declared = self.config.prices.keys() | self.config.aliases.keys()
-        return listing.entry is not None or not declared.isdisjoint(map(name_key, listing.names))
+        return listing.entry is not None or any(
+            key in layer.prices or key in layer.aliases
+            for key in map(name_key, listing.names)
+            for layer in (self.config, overlay())
+        )
 
     def _layered(self, listing: Listing, speed: str, layers: tuple[Layer, ...]) -> list[Rate]:
         if not layers:
@@ -100,15 +105,14 @@ class Resolver(msgspec.Struct, frozen=True):
                 else:
                     continue
                 own = _priced(name, price, speed, top.source, basis)
-                above = -1 if price.above is None else price.above
-                rates += clipped(own, price.since, price.before, above)
+                rates += clipped(own, price.since, price.before, price.prompt_above)
             rates += aliased
         return stacked(rates + below)
 
     def _aliased(self, alias: Alias, speed: str, source: str) -> list[Rate]:
         onward = Resolver(self.config, (*self.followed, alias))
         rates = onward.rates(alias.model, "", speed)
-        if not rates and not onward.rates(alias.model, "", "standard"):
+        if not rates and not self._is_known(look_up(FAST_SUFFIX.sub("", alias.model), "")):
             raise UserError(
                 f"The alias {alias.name!r} in config.toml points to {alias.model!r}, which has no "
                 "price. Correct the name, or price it under [[prices.rates]]."
