@@ -8,6 +8,7 @@ from benchmarks.sandbox import Sandbox
 from usage_assets.catch_up import catch_up
 from usage_assets.config import load_config
 from usage_assets.home import Home
+from usage_assets.ledger.warehouse import open_ledger
 
 SMALL_LOADS = 1000
 MAX_SHARE_OF_LOGS = 0.05
@@ -27,7 +28,8 @@ def measure(bench: Bench) -> Iterator[Row]:
             config = load_config(home.config)
             for _ in range(SMALL_LOADS):
                 user.append_call()
-                catch_up(home, config)
+                with open_ledger(home, config) as ledger:
+                    catch_up(ledger)
         used = warehouse_megabytes(user)
         user.report("--no-refresh")
     case = f"Warehouse size after {SMALL_LOADS:,} small loads"

@@ -51,6 +51,11 @@ class Home:
         return self.path / "changed"
 
     @property
+    def zone(self) -> Path:
+        """A copy of the warehouse's time zone, for code that must not wait for the lock."""
+        return self.path / "timezone"
+
+    @property
     def backups(self) -> Path:
         return self.path / "backups"
 

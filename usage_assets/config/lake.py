@@ -2,7 +2,7 @@ from usage_assets.config.section import Section
 
 
 class Team(Section, frozen=True):
-    pass
+    source: str | None = None
 
 
 class Export(Section, frozen=True):

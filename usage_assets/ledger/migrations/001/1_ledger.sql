@@ -15,7 +15,6 @@ create table raw_messages (
     turn_id varchar,
     kind varchar,
     match_on varchar,
-    parent_session_id varchar,
     origin_session_id varchar,
     is_subagent boolean not null,
     is_copy boolean not null,
@@ -54,6 +53,20 @@ create table raw_messages (
     loaded_at timestamp not null
 );
 
+-- The rest of the archive: where each session began, and which one it came from.
+create table raw_sessions (
+    provider varchar not null,
+    session_id varchar not null,
+    ts timestamp not null,
+    parent_session_id varchar,
+    is_subagent boolean not null,
+    cwd varchar,
+    person varchar,
+    machine varchar,
+    record_key ubigint not null,
+    load_id integer not null
+);
+
 -- Working directories, resolved once while they still exist. Part of the archive.
 create table directories (
     cwd varchar not null,
@@ -67,13 +80,12 @@ create table source_files (
     provider varchar not null,
     root varchar not null,
     path varchar not null,
-    -- Size, times and reader version when it was read; null while there is more to read.
+    -- Reader version, size and times when it was read; null if it is to be tried again.
     stamp varchar,
     -- Opaque to the ledger: where and with what state to resume.
     position varchar,
     size_bytes bigint not null,
     modified_at timestamp not null,
-    messages bigint not null,
     calls bigint not null,
     skipped_lines bigint not null,
     -- The kind of fault and its place, never the text.

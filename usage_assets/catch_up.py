@@ -1,0 +1,47 @@
+"""The core that both doors share: Dagster's assets and the commands that answer at once."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from usage_assets.ledger.ingest import Ingested, Progress, find_backlog, ingest
+from usage_assets.ledger.normalize import ALL_DAYS, Load, normalize
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.scan import scan
+
+
+def read_sources(
+    ledger: Ledger, *, force: bool = False, progress: Progress | None = None
+) -> Ingested:
+    """Archive what is new in every source or, with `force`, read all of it again."""
+    ingested = ingest(ledger, find_backlog(ledger, scan(ledger.config), force=force), progress)
+    if ledger.config.team.source:
+        from usage_assets.lake.pull import pull
+
+        ingested.messages += pull(ledger, force=force)
+    return ingested
+
+
+def derive_events(
+    ledger: Ledger,
+    *,
+    recheck: tuple[date, date] | None = None,
+    stampers: Sequence[str] | None = None,
+) -> Load:
+    """Turn new messages into events. `stampers` overrides the ones in the config."""
+    names = ledger.config.etl.stampers if stampers is None else stampers
+    if not names:
+        return normalize(ledger, recheck=recheck)
+    from usage_assets.stamping import Stamping
+
+    return normalize(ledger, recheck=recheck, stamp=Stamping(names))
+
+
+def catch_up(
+    ledger: Ledger,
+    *,
+    force: bool = False,
+    stampers: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> Load:
+    read_sources(ledger, force=force, progress=progress)
+    return derive_events(ledger, recheck=ALL_DAYS if force else None, stampers=stampers)

@@ -1,0 +1,57 @@
+"""Adds rows to the archive. Nothing here removes one."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from usage_assets import clock
+from usage_assets.ledger import projects
+from usage_assets.ledger.statements import sql
+from usage_assets.ledger.warehouse import Ledger
+
+
+def open_load(ledger: Ledger) -> int:
+    """The id of the load in progress. A load stays open until its events are derived."""
+    return int(ledger.value("select value from ledger_state where key = 'load'") or 0) + 1
+
+
+def archive_staged(ledger: Ledger) -> int:
+    """Archive the rows of the temporary table `staged` that are new, and count the messages.
+
+    `staged` has the fields of a Message, null for a default, and provider, account, person,
+    machine, record_key, source_root and source_path. Call this inside the transaction that
+    records how far the source has been read.
+    """
+    load_id = open_load(ledger)
+    added: int = ledger.value(sql("archive_messages"), {"load": load_id, "now": clock.now()})
+    has_sessions = ledger.value("select bool_or(role = 'session') from staged")
+    if has_sessions:
+        has_sessions = ledger.value(sql("archive_sessions"), {"load": load_id})
+    if added or has_sessions:
+        unseen = "select distinct cwd from staged anti join directories using (cwd) where cwd != ''"
+        _resolve_directories(
+            ledger, [cwd for (cwd,) in ledger.db.execute(unseen).fetchall()], load_id
+        )
+        ledger.set_state("unprocessed", "yes")
+    return added
+
+
+def insert_rows(ledger: Ledger, table: str, rows: Iterable[object]) -> None:
+    """Insert structs or dicts by name, as one JSON value: DuckDB binds Python rows slowly."""
+    columns = ledger.db.execute(f"select * from {table} limit 0").description
+    shape = [{name: str(kind) for name, kind, *_ in columns}]
+    ledger.db.execute(
+        f"insert into {table} select unnest(from_json_strict(?, ?), max_depth := 2)",
+        [msgspec.json.encode(list(rows)).decode(), msgspec.json.encode(shape).decode()],
+    )
+
+
+def _resolve_directories(ledger: Ledger, cwds: list[str], load_id: int) -> None:
+    if not cwds:
+        return
+    rows = [
+        {"cwd": cwd, "project": project.path, "repository": project.repository, "load_id": load_id}
+        for cwd, project in zip(cwds, map(projects.resolve, cwds), strict=True)
+    ]
+    insert_rows(ledger, "directories", rows)
+    ledger.db.execute(sql("resolve_hashed_directories"), {"load": load_id})

@@ -1,0 +1,75 @@
+"""Copies of the warehouse, whose archive is the only record of logs that agents have deleted."""
+
+import os
+import shutil
+from pathlib import Path
+
+import duckdb
+
+from usage_assets import clock
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+
+DAILY_BACKUPS_KEPT = 3
+
+
+def available(home: Home) -> list[Path]:
+    """Every backup, oldest first."""
+    return sorted(home.backups.glob("*.duckdb"), key=lambda path: path.stat().st_mtime_ns)
+
+
+def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home) -> None:
+    name = f"daily-{clock.now():%Y-%m-%d}"
+    if (home.backups / f"{name}.duckdb").exists():
+        return
+    older = sorted(home.backups.glob("daily-*.duckdb"))
+    if older:
+        # Reading every block checks its checksum, so damage never displaces a sound backup.
+        for table in ("raw_messages", "raw_sessions", "directories"):
+            db.execute(f"select max(hash(whole_row)) from {table} as whole_row").fetchall()
+    back_up(db, home, name)
+    for expired in older[: 1 - DAILY_BACKUPS_KEPT]:
+        expired.unlink()
+
+
+def back_up(db: duckdb.DuckDBPyConnection, home: Home, name: str) -> None:
+    home.backups.mkdir(exist_ok=True)
+    db.execute("checkpoint")
+    _copy(home.warehouse, home.backups / f"{name}.duckdb")
+
+
+def keep_orphans(home: Home) -> None:
+    """Take the backups of a warehouse that has vanished out of the rotation."""
+    for backup in home.backups.glob("daily-*.duckdb"):
+        backup.rename(backup.with_name(f"orphan-{clock.now():%Y%m%dT%H%M%S}-{backup.name}"))
+    _set_aside(home)
+
+
+def restore(home: Home, backup: Path | None = None) -> Path:
+    """Replace the warehouse with a backup, by default the latest. Call it under the lock."""
+    if backup is None and not available(home):
+        raise UserError(f"There is no backup in {home.backups}.")
+    backup = backup or available(home)[-1]
+    draft = home.warehouse.with_name("restoring")
+    _copy(backup, draft)
+    _set_aside(home)
+    draft.replace(home.warehouse)
+    return backup
+
+
+def _set_aside(home: Home) -> None:
+    name = f"set-aside-{clock.now():%Y%m%dT%H%M%S%f}"
+    for suffix in (".duckdb.wal", ".duckdb"):
+        if (path := home.warehouse.with_suffix(suffix)).exists():
+            path.rename(home.path / f"{name}{suffix}")
+
+
+def _copy(source: Path, target: Path) -> None:
+    partial = target.with_name("copy.partial")
+    try:
+        shutil.copy(source, partial)
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,45 @@
+"""From a working directory to its project: one for a repository and all its worktrees."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")
+_ORIGIN = re.compile(r'^\s*\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
+_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*")
+
+
+class Project(NamedTuple):
+    path: str
+    # host/owner/name of the origin remote, the same on every machine.
+    repository: str | None = None
+
+
+def resolve(cwd: str) -> Project:
+    with suppress(OSError, ValueError):
+        start = Path(cwd)
+        for folder in (start, *start.parents) if start.is_absolute() else ():
+            # A home folder kept in git would swallow every project that is not.
+            if folder != start and folder == Path.home():
+                break
+            if (folder / ".git").exists():
+                return _checkout(folder)
+    return Project(_WORKTREE.sub("", cwd).rstrip("/\\") or cwd)
+
+
+def _checkout(folder: Path) -> Project:
+    git = folder / ".git"
+    if git.is_file():
+        git = folder / _read(git).removeprefix("gitdir:").strip()
+        if git.parent.name == "worktrees":
+            git = git.parent.parent.resolve()
+            folder = git.parent if git.name.startswith(".") else git
+    origin = _ORIGIN.search(_read(git / "config"))
+    # The pattern drops any credentials, and does not match a remote that is a local path.
+    remote = origin and not origin[1].startswith((".", "file:")) and _REMOTE.fullmatch(origin[1])
+    return Project(str(folder), f"{remote[1]}/{remote[2]}".lower() if remote else None)
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""

@@ -1,0 +1,98 @@
+-- One row for each call of one provider and chunk. The reader's own rules are spliced in.
+create or replace temp table calls as
+with messages as materialized (
+    -- From here on the four token counters are disjoint and never null.
+    select
+        * exclude (tools, source_root, source_path, load_id, loaded_at) replace (
+            coalesce(tool_tokens, 0) + greatest(
+                0,
+                coalesce(input_tokens, 0) - if(
+                    input_includes_cache,
+                    coalesce(cache_read_tokens, 0) + coalesce(cache_create_tokens, 0),
+                    0
+                )
+            ) as input_tokens,
+            coalesce(output_tokens, 0)
+            + if(output_excludes_reasoning, coalesce(reasoning_tokens, 0), 0) as output_tokens,
+            coalesce(cache_read_tokens, 0) as cache_read_tokens,
+            coalesce(cache_create_tokens, 0) as cache_create_tokens
+        )
+    from raw_messages
+    where role = 'call' and provider = $provider and match_key in (select match_key from chunk_keys)
+),
+
+billable as materialized (
+    select
+        row_number() over () as row_id,
+        *,
+        input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens
+    from (
+{rules}
+    )
+    where tokens > 0 or reported_cost_usd > 0
+),
+
+-- The largest record has the final counters; the original record has the attribution.
+chosen as (
+    select
+        call_id,
+        min(ts) as first_ts,
+        arg_max(
+            row_id,
+            (
+                tokens,
+                coalesce(reported_cost_usd, 0),
+                stop_reason is not null,
+                caveat is null,
+                model is not null,
+                ts,
+                record_key
+            )
+        ) as largest_row,
+        arg_min(
+            row_id,
+            (is_copy, billable.is_subagent, sessions.started_at, ts, session_id, account, person, machine, record_key)
+        ) as original_row
+    from billable
+    left join sessions using (session_id)
+    group by call_id
+)
+
+select
+    $provider || ':' || chosen.call_id as event_id,
+    $provider as provider,
+    original.account,
+    coalesce(root.ancestor_id, original.session_id) as session_id,
+    coalesce(root_session.project, own_session.project, directories.project, 'unknown') as project,
+    original.git_branch,
+    original.is_subagent or coalesce(own_session.is_subagent, false) as is_subagent,
+    -- A running total is dated by its latest reading.
+    if(largest.grain = 'session', largest.ts, chosen.first_ts) as ts,
+    coalesce(nullif(largest.model, ''), 'unknown') as model,
+    coalesce(largest.vendor, '') as vendor,
+    coalesce(nullif(lower(largest.speed), ''), 'standard') as speed,
+    largest.region,
+    largest.grain,
+    largest.input_tokens,
+    largest.output_tokens,
+    largest.cache_read_tokens,
+    largest.cache_create_tokens,
+    least(coalesce(largest.cache_create_1h_tokens, 0), largest.cache_create_tokens)
+        as cache_create_1h_tokens,
+    coalesce(largest.web_searches, 0) as web_searches,
+    -- A sum over several calls says nothing about the size of any one, so it gets base rates.
+    coalesce(
+        largest.context_tokens, if(largest.grain = 'call', largest.tokens - largest.output_tokens, 0)
+    ) as prompt_tokens,
+    largest.reported_cost_usd,
+    largest.caveat,
+    original.person,
+    original.machine,
+    largest.match_key
+from chosen
+inner join billable as largest on chosen.largest_row = largest.row_id
+inner join billable as original on chosen.original_row = original.row_id
+left join sessions as own_session on original.session_id = own_session.session_id
+left join (select * from lineage where is_root) as root on original.session_id = root.session_id
+left join sessions as root_session on root.ancestor_id = root_session.session_id
+left join directories on original.cwd = directories.cwd

@@ -1,0 +1,59 @@
+-- Each call at the list price in force at its own instant. Rates are per million tokens.
+create or replace temp table derived as
+with rated as (
+    select
+        calls.*,
+        rates.priced_model,
+        rates.priced_speed,
+        rates.source,
+        rates.search_fee,
+        if(calls.region = 'us', rates.us_multiplier, 1) * 0.000001 as scale,
+        calls.input_tokens * rates.input
+        + calls.output_tokens * rates.output
+        + calls.cache_read_tokens * rates.cache_read
+        + (calls.cache_create_tokens - calls.cache_create_1h_tokens) * rates.cache_write
+        + calls.cache_create_1h_tokens * rates.cache_write_1h as with_cache,
+        (calls.input_tokens + calls.cache_read_tokens + calls.cache_create_tokens) * rates.input
+        + calls.output_tokens * rates.output as without_cache
+    from calls
+    left join rates
+        on calls.model = rates.model and calls.vendor = rates.vendor and calls.speed = rates.speed
+        and calls.ts >= rates.valid_from and calls.ts < rates.valid_before
+        and hour(calls.ts) * 60 + minute(calls.ts) >= rates.minute_from
+        and hour(calls.ts) * 60 + minute(calls.ts) < rates.minute_before
+        and calls.prompt_tokens > rates.prompt_above and calls.prompt_tokens <= rates.prompt_up_to
+)
+
+select
+    event_id,
+    provider,
+    account,
+    session_id,
+    project,
+    git_branch,
+    is_subagent,
+    ts,
+    timezone($zone, ts::timestamptz)::date as day,
+    model,
+    priced_model,
+    coalesce(priced_speed, speed) as speed,
+    grain,
+    input_tokens,
+    output_tokens,
+    cache_read_tokens,
+    cache_create_tokens,
+    cache_create_1h_tokens,
+    web_searches,
+    -- A reported cost of zero means a subscription or no price, never a free call.
+    coalesce(
+        (with_cache * scale + web_searches * search_fee)::decimal(28, 12),
+        nullif(reported_cost_usd, 0)
+    ) as cost_usd,
+    coalesce(source, case when reported_cost_usd > 0 then 'reported' end) as cost_source,
+    reported_cost_usd,
+    ((without_cache - with_cache) * scale)::decimal(28, 12) as cache_savings_usd,
+    caveat,
+    person,
+    machine,
+    match_key
+from rated

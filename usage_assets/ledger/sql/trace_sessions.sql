@@ -1,0 +1,36 @@
+-- The provider's sessions and their ancestry, for counting rules and attribution.
+create or replace temp table sessions as
+select
+    raw.session_id,
+    min(raw.ts) as started_at,
+    min(raw.parent_session_id) as parent_session_id,
+    bool_and(raw.is_subagent) as is_subagent,
+    arg_min(
+        directories.project,
+        (raw.is_subagent, starts_with(directories.project, 'sha256:'), raw.ts, raw.cwd)
+    ) as project
+from raw_sessions as raw
+left join directories on raw.cwd = directories.cwd
+where raw.provider = getvariable('provider')
+group by raw.session_id;
+
+create or replace temp table lineage as
+with recursive ancestors (session_id, ancestor_id, rolls_up) as (
+    select session_id, parent_session_id, is_subagent
+    from sessions
+    where parent_session_id != session_id
+    union
+    select below.session_id, above.parent_session_id, below.rolls_up and above.is_subagent
+    from ancestors as below
+    inner join sessions as above on below.ancestor_id = above.session_id
+    where above.parent_session_id != below.session_id
+)
+
+select
+    ancestors.session_id,
+    ancestors.ancestor_id,
+    -- A subagent counts toward its nearest ancestor that is not somebody's subagent itself.
+    ancestors.rolls_up
+    and not coalesce(above.is_subagent and above.parent_session_id is not null, false) as is_root
+from ancestors
+left join sessions as above on ancestors.ancestor_id = above.session_id;

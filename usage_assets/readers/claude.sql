@@ -1,0 +1,37 @@
+-- A response is its message id, unless a gateway reuses the id: it is too short to be the
+-- vendor's, or the main thread has it under several requests. A side question repeats its
+-- parent's messages under new request ids, so subagents' lines are no evidence.
+with reused_ids as (
+    select message_id
+    from messages
+    where not is_subagent and request_id is not null
+    group by message_id
+    having min(request_id) != max(request_id)
+)
+
+select
+    * replace (case when stop_reason is null then 'partial' end as caveat),
+    concat_ws(
+        ':',
+        message_id,
+        case
+            when length(message_id) < 20 or message_id in (select message_id from reused_ids)
+            then coalesce(
+                request_id,
+                concat_ws(
+                    ':',
+                    coalesce(origin_session_id, session_id),
+                    input_tokens,
+                    cache_read_tokens,
+                    cache_create_tokens
+                )
+            )
+        end,
+        kind
+    ) as call_id
+from messages
+-- A refusal reports tokens either way, but is billed only with output or in these categories.
+where
+    not starts_with(coalesce(stop_reason, ''), 'refusal')
+    or output_tokens > 0
+    or stop_reason in ('refusal:bio', 'refusal:frontier_llm', 'refusal:reasoning_extraction')

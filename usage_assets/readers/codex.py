@@ -1,0 +1,242 @@
+"""Codex: usage lines name neither model nor project, so both are carried down the file."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from usage_assets.readers import (
+    Count,
+    JsonLines,
+    Log,
+    Message,
+    Reader,
+    Record,
+    folder,
+    rules_beside,
+)
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SPEEDS = {"priority": "fast", "default": "standard", "auto": "standard"}
+_TOOL_CALLS = ("function_call", "custom_tool_call")
+
+# Input, cached, cache write, output, reasoning.
+Vector = tuple[int, ...]
+
+
+class Usage(Record):
+    input_tokens: Count = None
+    cached_input_tokens: Count = None
+    cache_write_input_tokens: Count = None
+    output_tokens: Count = None
+    reasoning_output_tokens: Count = None
+
+    def vector(self) -> Vector:
+        return (
+            self.input_tokens or 0,
+            self.cached_input_tokens or 0,
+            self.cache_write_input_tokens or 0,
+            self.output_tokens or 0,
+            self.reasoning_output_tokens or 0,
+        )
+
+
+class Snapshot(Record):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class Git(Record):
+    branch: str | None = None
+
+
+class Settings(Record):
+    model: str | None = None
+    service_tier: str | None = ""
+
+
+class Item(Record):
+    type: str | None = None
+
+
+class Payload(Record):
+    type: str | None = None
+    id: str | int | None = None
+    cwd: str | None = None
+    git: Git | None = None
+    source: Any = None
+    thread_source: Any = None
+    history_base: Any = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    model_provider: str | None = None
+    model: str | None = None
+    thread_id: str | None = None
+    turn_id: str | None = None
+    thread_settings: Settings | None = None
+    info: Snapshot | None = None
+    response_id: str | None = None
+    usage: Usage | None = None
+    thread_token_usage: Usage | None = None
+    name: str | None = None
+    item: Item | None = None
+
+
+class Line(Record):
+    type: str | None = None
+    timestamp: datetime | None = None
+    payload: Payload | None = None
+
+
+class Rollout(Struct, omit_defaults=True):
+    thread: str | None = None
+    has_parent: bool = False
+    # Whether its running totals may open with a balance from another file.
+    continues: bool = False
+    cwd: str | None = None
+    branch: str | None = None
+    vendor: str | None = None
+    model: str | None = None
+    speed: str | None = None
+    next_speed: str | None = None
+    has_called: bool = False
+    turn: str | None = None
+    # The thread that the latest record or settings line named: another's, inside a copy.
+    speaker: str | None = None
+    total: Vector | None = None
+    tools: list[str] = []
+
+    def parse(self, line: Line, log: Log) -> Iterator[Message]:
+        payload = line.payload
+        if payload is None:
+            return
+        kind = payload.type if line.type in ("event_msg", "response_item") else line.type
+        if kind == "session_meta" and self.thread is None:
+            # A later one is a copy of the parent's.
+            yield self._open(payload, line, log)
+        elif kind in ("turn_context", "task_started", "turn_started"):
+            self.model = payload.model or self.model
+            if payload.turn_id is None or payload.turn_id != self.turn:
+                self.speed = self.next_speed
+            self.turn = payload.turn_id or self.turn
+        elif kind == "thread_settings_applied" and (settings := payload.thread_settings):
+            self.speaker = payload.thread_id or self.speaker
+            self.model = self.model or settings.model
+            if settings.service_tier != "":
+                tier = (settings.service_tier or "default").lower()
+                self.next_speed = _SPEEDS.get(tier, tier)
+                self.speed = self.speed if self.has_called else self.next_speed
+        elif kind == "token_count" and payload.info:
+            yield from self._snapshot(payload.info, line, log)
+        elif kind == "token_usage_record" and payload.usage:
+            self.speaker = payload.thread_id or self.speaker
+            running = _text((payload.thread_token_usage or payload.usage).vector())
+            key = payload.response_id or f"{payload.thread_id}:{payload.turn_id}:{running}"
+            yield self._call(line, log, "record", key, payload.usage.vector(), payload.thread_id)
+        elif kind in _TOOL_CALLS and payload.name and payload.name not in self.tools:
+            self.tools.append(payload.name)
+        elif kind == "user_message" or (payload.item and payload.item.type == "UserMessage"):
+            yield self._message(line, log, self.turn or str(line.timestamp), role="prompt")
+
+    def _open(self, meta: Payload, line: Line, log: Log) -> Message:
+        subagent = meta.source.get("subagent") if isinstance(meta.source, dict) else None
+        spawn = subagent.get("thread_spawn") if isinstance(subagent, dict) else None
+        spawner = meta.parent_thread_id or (spawn or {}).get("parent_thread_id")
+        parent = meta.forked_from_id or spawner
+        self.thread = str(meta.id or _thread_in_name(log))
+        self.has_parent, self.continues = bool(parent), bool(parent or meta.history_base)
+        self.cwd, self.vendor = meta.cwd, meta.model_provider
+        self.branch = meta.git.branch if meta.git else None
+        is_subagent = bool(subagent or spawner) or meta.thread_source == "subagent"
+        return self._message(
+            line,
+            log,
+            self.thread,
+            role="session",
+            parent_session_id=parent,
+            is_subagent=is_subagent,
+        )
+
+    def _snapshot(self, info: Snapshot, line: Line, log: Log) -> Iterator[Message]:
+        previous, total = self.total, (info.total_token_usage or Usage()).vector()
+        self.total = total
+        if info.last_token_usage and info.last_token_usage != Usage():
+            last = info.last_token_usage.vector()
+        elif previous is None:
+            last = Usage().vector() if self.continues else total
+        else:
+            growth = tuple(now - before for now, before in zip(total, previous, strict=True))
+            last = total if min(growth) < 0 else growth
+        if last[0] or last[3]:
+            # Without a running total, only the time tells two equal calls apart.
+            running = _text(total) if any(total) else line.timestamp
+            yield self._call(line, log, "snapshot", f"{running}:{_text(last)}", last)
+
+    def _call(
+        self, line: Line, log: Log, kind: str, key: str, usage: Vector, owner: str | None = None
+    ) -> Message:
+        tools, self.tools, self.has_called = self.tools, [], True
+        return self._message(
+            line,
+            log,
+            key,
+            kind=kind,
+            match_on=_text(usage),
+            origin_session_id=owner if owner != self.thread else None,
+            tools=tools or None,
+            model=self.model,
+            vendor=self.vendor,
+            speed=self.speed,
+            input_tokens=usage[0],
+            cache_read_tokens=usage[1],
+            cache_create_tokens=usage[2],
+            output_tokens=usage[3],
+            reasoning_tokens=usage[4],
+            input_includes_cache=True,
+        )
+
+    def _message(self, line: Line, log: Log, message_id: str, **fields: Any) -> Message:
+        if line.timestamp is None:
+            raise ValueError("no timestamp")
+        thread = self.thread or _thread_in_name(log)
+        is_inherited = self.speaker not in (None, thread) or _predates(self.turn, thread)
+        return Message(
+            message_id=message_id,
+            session_id=thread,
+            ts=line.timestamp,
+            turn_id=self.turn,
+            is_copy=self.has_parent and is_inherited,
+            cwd=self.cwd,
+            git_branch=self.branch,
+            **fields,
+        )
+
+
+def _text(vector: Vector) -> str:
+    return "/".join(map(str, vector))
+
+
+def _thread_in_name(log: Log) -> str:
+    found = _UUID.search(log.path.name)
+    return found.group() if found else log.path.name.partition(".")[0]
+
+
+def _predates(turn: str | None, thread: str) -> bool:
+    """Version 7 UUIDs begin with their time, so their text sorts by it."""
+    return turn is not None and turn[14:15] == thread[14:15] == "7" and turn[:13] < thread[:13]
+
+
+_PATTERNS = [
+    f"{place}/**/*.jsonl{packing}"
+    for place in ("sessions", "archived_sessions")
+    for packing in ("", ".zst")
+]
+
+CODEX = Reader(
+    "codex",
+    lambda: [folder("CODEX_HOME", "~/.codex")],
+    [JsonLines(_PATTERNS, Line, Rollout)],
+    rules_beside(__file__),
+)

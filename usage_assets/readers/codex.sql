@@ -1,0 +1,54 @@
+-- A record is always a call. A snapshot is one unless it repeats an earlier snapshot, is the twin
+-- of a record, or was copied from an ancestor thread. Siblings are never compared: two of them
+-- can really make equal calls.
+with sightings as (
+    select
+        *,
+        row_number() over (
+            partition by session_id, message_id order by ts, account, record_key
+        ) as sighting
+    from messages
+    where not starts_with(coalesce(turn_id, ''), 'external-import-turn-')
+),
+
+paired as (
+    select
+        *,
+        count(*) filter (kind = 'record') over twins
+        >= count(*) filter (kind = 'snapshot') over (twins order by ts, message_id) as has_twin
+    from sightings
+    where sighting = 1
+    window twins as (partition by session_id, turn_id, match_on)
+),
+
+inherited as (
+    select distinct lineage.session_id, messages.message_id
+    from lineage
+    inner join messages on lineage.ancestor_id = messages.session_id
+),
+
+orphans as (
+    select session_id
+    from sessions
+    where parent_session_id not in (select session_id from sessions)
+),
+
+judged as (
+    select
+        paired.*,
+        paired.session_id in (select session_id from orphans) as is_orphan,
+        inherited.message_id is not null as is_inherited
+    from paired
+    left join inherited using (session_id, message_id)
+)
+
+select
+    * replace (
+        coalesce(origin_session_id, session_id) as session_id,
+        origin_session_id is not null as is_copy,
+        case when kind = 'snapshot' and is_orphan then 'parent_unknown' end as caveat
+    ),
+    case when kind = 'record' then message_id else session_id || ':' || message_id end as call_id
+from judged
+-- With no parent to compare against, the reader's own evidence of a copy decides.
+where kind = 'record' or not (has_twin or is_inherited or (is_orphan and is_copy))

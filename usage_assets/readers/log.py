@@ -1,0 +1,42 @@
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from usage_assets.readers.message import Message
+
+T = TypeVar("T")
+
+
+class UnreadableError(Exception):
+    """A whole file cannot be read. Users see the message, so it must not quote a conversation."""
+
+
+@dataclass
+class Log:
+    """One reading of one file."""
+
+    path: Path
+    root: Path
+    # Where the last reading stopped. A source that can resume keeps it up to date.
+    position: str | None = None
+    is_resumed: bool = False
+    # Set by a source that stops early to keep a batch small.
+    has_more: bool = False
+    skipped: int = 0
+    first_skip: str | None = None
+
+    def skip(self, error: Exception, place: str) -> None:
+        self.skipped += 1
+        # An error's own message may quote the record, so only its kind is kept.
+        self.first_skip = self.first_skip or f"{type(error).__name__} at {place}"
+
+    def each(
+        self, records: Iterable[T], parse: Callable[[T], Iterable[Message]]
+    ) -> Iterator[Message]:
+        """Parse records one at a time, so that a bad one is counted and costs no other."""
+        for number, record in enumerate(records, start=1):
+            try:
+                yield from parse(record)
+            except Exception as error:
+                self.skip(error, f"record {number}")

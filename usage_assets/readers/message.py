@@ -1,0 +1,71 @@
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**13)] | None
+"""A token counter. Agents leave counters out or write null; both mean none."""
+
+
+class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What the archive keeps of one log record. No field may hold conversation text."""
+
+    # A "session" says where a session began and which one it came from; it has no counters.
+    role: Literal["call", "prompt", "session"] = "call"
+    # Made of the vendor's ids, never of a path or an offset. Copies of a call share it.
+    message_id: str
+    session_id: str
+    # Taken as UTC if it has no zone.
+    ts: datetime
+
+    # For the reader's own counting rules.
+    request_id: str | None = None
+    turn_id: str | None = None
+    kind: str | None = None
+    # Calls that the rules must see together share this, if message_id is not enough.
+    match_on: str | None = None
+
+    # On a session: the one that it was forked from or, for a subagent, that it counts toward.
+    parent_session_id: str | None = None
+    # On a copied call: the session that made it.
+    origin_session_id: str | None = None
+    is_subagent: bool = False
+    # The original, where there is one, decides a call's session and project.
+    is_copy: bool = False
+    # A session's outranks a call's. "sha256:<hex>" stands for a path known only by its hash.
+    cwd: str | None = None
+    git_branch: str | None = None
+    tools: list[str] | None = None
+
+    model: str | None = None
+    # The backend that served the call, where the agent can use several.
+    vendor: str | None = None
+    speed: str | None = None
+    region: str | None = None
+    grain: Literal["call", "turn", "session"] = "call"
+    stop_reason: str | None = None
+
+    # Counters as the agent wrote them. The two flags below say how they overlap.
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_create_tokens: Count = None
+    cache_create_1h_tokens: Count = None
+    reasoning_tokens: Count = None
+    # Prompt tokens of server-side tools, on top of input_tokens.
+    tool_tokens: Count = None
+    # The size that picks a long-context rate, where it is not the sum of the input counters.
+    context_tokens: Count = None
+    web_searches: Count = None
+    input_includes_cache: bool = False
+    output_excludes_reasoning: bool = False
+
+    reported_cost_usd: Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None = None
+    # One word on why the figures are less than sure, such as "partial" or "model_guessed".
+    caveat: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.ts.tzinfo is not UTC and self.ts.tzinfo is not None:
+            self.ts = self.ts.astimezone(UTC)
+        if not 1970 <= self.ts.year < 3000:
+            raise ValueError("impossible date")

@@ -1,0 +1,43 @@
+"""The slow path for JSON that a strict parser rejects but that may still hold real calls."""
+
+import json
+import re
+from collections.abc import Iterator
+
+_PADDING = re.compile("(?:[\x00 \t\r\n]|\xef\xbb\xbf)*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_FALSE_STARTS = 200
+_lenient = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def split_records(data: bytes) -> Iterator[tuple[bytes | None, int]]:
+    """Yield each JSON value in `data`, made strict, with the offset of its end.
+
+    None stands for damage, after which the search goes on at the next object: a crash leaves
+    half a record, and the next one is appended to the same line.
+    """
+    # One character for each byte, so that offsets into the text are offsets into the file.
+    text = data.decode("latin-1")
+    start, false_starts = _after_padding(text, 0), 0
+    while 0 <= start < len(text) and false_starts < _MOST_FALSE_STARTS:
+        try:
+            _, end = _lenient.raw_decode(text, start)
+            record = _strict(data[start:end])
+        except (ValueError, RecursionError):
+            yield None, start
+            start, false_starts = text.find('{"', start + 1), false_starts + 1
+            continue
+        start = _after_padding(text, end)
+        # After damage, an object that more of its parent follows is a piece, not a record.
+        if not false_starts or start == len(text) or text[start] == "{":
+            yield record, end
+
+
+def _after_padding(text: str, start: int) -> int:
+    padding = _PADDING.match(text, start)
+    return padding.end() if padding else start
+
+
+def _strict(record: bytes) -> bytes:
+    value = _lenient.decode(record.decode("utf-8", "replace"))
+    return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()

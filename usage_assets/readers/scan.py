@@ -1,0 +1,203 @@
+"""Finds every reader's files and stamps each, so that a change shows without opening it."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import translate
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from usage_assets.config import Config
+from usage_assets.errors import UserError
+from usage_assets.readers.reader import Reader, installed_readers
+
+
+class Root(NamedTuple):
+    provider: str
+    path: str
+    account: str
+
+
+class Found(NamedTuple):
+    root: Root
+    path: str
+    # The index of its kind among the reader's sources.
+    source: int
+    size_bytes: int
+    modified_ns: int
+    stamp: str
+
+
+class Fault(NamedTuple):
+    provider: str
+    path: str
+    error: str
+
+
+@dataclass
+class Scan:
+    roots: list[Root] = field(default_factory=list)
+    files: list[Found] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+
+# A pattern in progress: its source's index, and the segments that are left to match.
+_Glob = tuple[int, tuple[str, ...]]
+
+
+def scan(config: Config) -> Scan:
+    result = find_roots(config)
+    readers, _ = installed_readers()
+    visited: dict[str, set[tuple[int, int]]] = {provider: set() for provider in readers}
+    for root in result.roots:
+        _Walk(readers[root.provider], root, result, visited[root.provider]).start()
+    return result
+
+
+def find_roots(config: Config) -> Scan:
+    """The folders to search, existing or not. Configured ones come first: their labels win."""
+    readers, broken = installed_readers()
+    result = Scan(faults=[Fault(name, "(reader)", error) for name, error in broken.items()])
+    roots: dict[tuple[str, str], Root] = {}
+
+    def add(provider: str, path: Path, account: str) -> str:
+        absolute = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+        return roots.setdefault((provider, absolute), Root(provider, absolute, account)).path
+
+    for extra in config.roots:
+        provider = extra.provider.strip().lower()
+        if provider in readers:
+            if not Path(path := add(provider, Path(extra.path), extra.account)).exists():
+                result.faults.append(Fault(provider, path, "this root of the config is missing"))
+        elif provider not in broken:
+            raise UserError(
+                f"The config names a root for {extra.provider!r}, but there is no such provider. "
+                f"Choose from: {', '.join(readers)}."
+            )
+    for provider, reader in readers.items():
+        try:
+            for default in reader.roots():
+                add(provider, default, "default")
+        except Exception as error:
+            fault = f"finding its folders failed ({type(error).__name__}: {error})"
+            result.faults.append(Fault(provider, "(reader)", fault))
+    result.roots = list(roots.values())
+    return result
+
+
+@dataclass
+class _Walk:
+    reader: Reader
+    root: Root
+    result: Scan
+    visited: set[tuple[int, int]]
+
+    def start(self) -> None:
+        globs = frozenset(
+            (index, tuple(pattern.split("/")))
+            for index, source in enumerate(self.reader.sources)
+            for pattern in source.patterns
+        )
+        try:
+            status = os.stat(self.root.path)  # noqa: PTH116
+            if stat.S_ISDIR(status.st_mode):
+                self._folder(self.root.path, globs, ())
+            else:
+                names = frozenset((index, segments[-1:]) for index, segments in globs)
+                for source, matches in _plan(names)[0]:
+                    if matches(Path(self.root.path).name):
+                        return self._file(self.root.path, source, status)
+                self._fault(self.root.path, "not a kind of file that this agent writes")
+        except (FileNotFoundError, NotADirectoryError):
+            if Path(self.root.path).is_symlink():
+                self._fault(self.root.path, "broken link")
+        except OSError as error:
+            self._fault(self.root.path, error.strerror)
+
+    def _folder(
+        self, path: str, globs: frozenset[_Glob], above: tuple[tuple[int, int], ...]
+    ) -> None:
+        status = os.stat(path)  # noqa: PTH116
+        identity = (status.st_dev, status.st_ino)
+        if identity in above:
+            return self._fault(path, "link loop")
+        if above and identity in self.visited:
+            return None
+        if above:
+            self.visited.add(identity)
+        file_globs, folder_globs = _plan(globs)
+        with os.scandir(path) as listing:
+            entries = list(listing)
+        for entry in entries:
+            source = next((index for index, matches in file_globs if matches(entry.name)), None)
+            if source is None and entry.is_file(follow_symlinks=False):
+                continue
+            self._entry(entry, source, folder_globs, (*above, identity))
+        return None
+
+    def _entry(
+        self,
+        entry: os.DirEntry[str],
+        source: int | None,
+        folder_globs: list[tuple[Callable[[str], object], _Glob]],
+        above: tuple[tuple[int, int], ...],
+    ) -> None:
+        try:
+            if source is not None and entry.is_file():
+                return self._file(entry.path, source, entry.stat())
+            below = frozenset(glob for matches, glob in folder_globs if matches(entry.name))
+            if below and entry.is_dir():
+                self._folder(entry.path, below, above)
+            elif (below or source is not None) and entry.is_symlink():
+                entry.stat()
+        except FileNotFoundError:
+            if entry.is_symlink():
+                self._fault(entry.path, "broken link")
+        except OSError as error:
+            if source is not None or any(matches(entry.name) for matches, _ in folder_globs):
+                self._fault(entry.path, error.strerror)
+        except Exception as error:
+            self._fault(entry.path, f"the reader failed ({type(error).__name__})")
+
+    def _file(self, path: str, source: int, status: os.stat_result) -> None:
+        # Size too: on Windows an open file grows while its time stands still.
+        stamp = f"{self.reader.version} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        for companion in self.reader.sources[source].companions(path):
+            try:
+                other = os.stat(companion)  # noqa: PTH116
+            except OSError:
+                continue
+            stamp += f" {other.st_size} {other.st_mtime_ns}"
+        found = Found(self.root, path, source, status.st_size, status.st_mtime_ns, stamp)
+        self.result.files.append(found)
+
+    def _fault(self, path: str, error: str | None) -> None:
+        self.result.faults.append(Fault(self.root.provider, path, error or "cannot be opened"))
+
+
+@cache
+def _plan(
+    globs: frozenset[_Glob],
+) -> tuple[list[tuple[int, Callable[[str], object]]], list[tuple[Callable[[str], object], _Glob]]]:
+    """Which names in a folder are files of which source, and which are folders to enter."""
+    files: list[tuple[int, Callable[[str], object]]] = []
+    folders: list[tuple[Callable[[str], object], _Glob]] = []
+    for source, segments in _expanded(globs):
+        matches = re.compile(translate(segments[0]), re.IGNORECASE).match
+        if segments[0] == "**":
+            folders.append((matches, (source, segments)))
+        elif len(segments) > 1:
+            folders.append((matches, (source, segments[1:])))
+        else:
+            files.append((source, matches))
+    return files, folders
+
+
+def _expanded(globs: frozenset[_Glob]) -> Iterator[_Glob]:
+    for source, segments in sorted(globs):
+        yield source, segments
+        if segments[0] == "**":
+            yield from _expanded(frozenset({(source, segments[1:])}))
