@@ -1,12 +1,16 @@
 """The core that both doors share: Dagster's assets and the commands that answer at once."""
 
+import logging
 from collections.abc import Sequence
 from datetime import date
 
+from usage_assets.lake import StoreError
 from usage_assets.ledger.ingest import Ingested, Progress, find_backlog, ingest
 from usage_assets.ledger.normalize import ALL_DAYS, Load, normalize
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import scan
+
+logger = logging.getLogger(__name__)
 
 
 def read_sources(
@@ -31,7 +35,7 @@ def derive_events(
     names = ledger.config.etl.stampers if stampers is None else stampers
     if not names:
         return normalize(ledger, recheck=recheck)
-    from usage_assets.stamping import Stamping
+    from usage_assets.ledger.stamping import Stamping
 
     return normalize(ledger, recheck=recheck, stamp=Stamping(names))
 
@@ -43,5 +47,8 @@ def catch_up(
     stampers: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Load:
-    read_sources(ledger, force=force, progress=progress)
+    try:
+        read_sources(ledger, force=force, progress=progress)
+    except StoreError as error:
+        logger.warning("%s The team's figures are as of the last successful read.", error)
     return derive_events(ledger, recheck=ALL_DAYS if force else None, stampers=stampers)

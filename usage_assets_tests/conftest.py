@@ -21,6 +21,10 @@ _KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "CI", "JAVA_HOME", "SYSTEMROOT")
 ORIGINAL_ENVIRONMENT = dict(os.environ)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=2, help="instants to kill each command at")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def clean_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

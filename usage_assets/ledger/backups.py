@@ -24,9 +24,8 @@ def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home) -> None:
         return
     older = sorted(home.backups.glob("daily-*.duckdb"))
     if older:
-        # Reading every block checks its checksum, so damage never displaces a sound backup.
-        for table in ("raw_messages", "raw_sessions", "directories"):
-            db.execute(f"select max(hash(whole_row)) from {table} as whole_row").fetchall()
+        # Damage must never displace a sound backup.
+        _verify(db)
     back_up(db, home, name)
     for expired in older[: 1 - DAILY_BACKUPS_KEPT]:
         expired.unlink()
@@ -50,11 +49,23 @@ def restore(home: Home, backup: Path | None = None) -> Path:
     if backup is None and not available(home):
         raise UserError(f"There is no backup in {home.backups}.")
     backup = backup or available(home)[-1]
+    try:
+        with duckdb.connect(backup, read_only=True) as db:
+            _verify(db)
+    except duckdb.Error:
+        others = ", ".join(str(path) for path in available(home) if path != backup) or "none"
+        raise UserError(f"{backup} is not a sound backup. Others: {others}.") from None
     draft = home.warehouse.with_name("restoring")
     _copy(backup, draft)
     _set_aside(home)
     draft.replace(home.warehouse)
     return backup
+
+
+def _verify(db: duckdb.DuckDBPyConnection) -> None:
+    """Read all of the archive, which makes DuckDB test each block's checksum."""
+    for table in ("raw_messages", "raw_sessions", "directories"):
+        db.execute(f"select max(hash(whole_row)) from {table} as whole_row").fetchall()
 
 
 def _set_aside(home: Home) -> None:

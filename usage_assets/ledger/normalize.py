@@ -104,7 +104,8 @@ def _price_calls(ledger: Ledger, zone: str) -> None:
     for key in unseen:
         found = pricing.rates_for(key["model"], key["vendor"], key["speed"], ledger.config.prices)
         # A row with no rates remembers that the model has none.
-        rates += [key | msgspec.structs.asdict(rate) for rate in found] or [key]
+        empty = dict.fromkeys(pricing.Rate.__struct_fields__)
+        rates += [key | msgspec.structs.asdict(rate) for rate in found] or [key | empty]
     if rates:
         insert_rows(ledger, "rates", rates)
     ledger.db.execute(sql("price_calls"), {"zone": zone})
@@ -113,10 +114,10 @@ def _price_calls(ledger: Ledger, zone: str) -> None:
 def _store_difference(ledger: Ledger, load_id: int, stamp: Stamp | None) -> None:
     ours = _columns(ledger, "derived")
     ledger.db.execute(sql("compare_events").replace("{columns}", ", ".join(ours)))
-    if not ledger.value("select exists (from incoming) or exists (from outgoing)"):
-        return
     if stamp:
         stamp(ledger)
+    if not ledger.value("select exists (from incoming) or exists (from outgoing)"):
+        return
     # An updated event keeps the stamps that no stamper of this run has given it anew.
     supplied = _columns(ledger, "incoming")
     kept = "".join(f", outgoing.{c}" for c in _columns(ledger, "outgoing")[1:] if c not in supplied)

@@ -5,7 +5,7 @@ with sightings as (
     select
         *,
         row_number() over (
-            partition by session_id, message_id order by ts, account, record_key
+            partition by session_id, message_id order by ts, account, person, machine, record_key
         ) as sighting
     from messages
     where not starts_with(coalesce(turn_id, ''), 'external-import-turn-')

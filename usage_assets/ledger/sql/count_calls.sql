@@ -51,7 +51,17 @@ chosen as (
         ) as largest_row,
         arg_min(
             row_id,
-            (is_copy, billable.is_subagent, sessions.started_at, ts, session_id, account, person, machine, record_key)
+            (
+                is_copy,
+                billable.is_subagent,
+                sessions.started_at,
+                ts,
+                session_id,
+                account,
+                person,
+                machine,
+                record_key
+            )
         ) as original_row
     from billable
     left join sessions using (session_id)

@@ -7,7 +7,14 @@ select
     bool_and(raw.is_subagent) as is_subagent,
     arg_min(
         directories.project,
-        (raw.is_subagent, starts_with(directories.project, 'sha256:'), raw.ts, raw.cwd)
+        (
+            raw.is_subagent,
+            starts_with(directories.project, 'sha256:'),
+            -- A central install that also pushes names its own projects as the team does.
+            raw.person is null,
+            raw.ts,
+            raw.cwd
+        )
     ) as project
 from raw_sessions as raw
 left join directories on raw.cwd = directories.cwd
