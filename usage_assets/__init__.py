@@ -1,9 +1,24 @@
 """An exact, lasting ledger of what AI coding agents use and cost."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from usage_assets.reports.query import Report
+
+
+def report(
+    kind: str = "daily", *, breakdown: str | None = None, refresh: bool = True, **filters: Any
+) -> "Report":
+    """Catch up with the logs and return a report, as `usage-assets report` does.
+
+    `filters` are the fields of `reports.filters.Filters`: `since="2026-05-01", provider="codex"`.
+    """
+    from usage_assets.reports.answer import answer
+    from usage_assets.reports.filters import Filters
+
+    return answer(kind, Filters.of(**filters), breakdown=breakdown, refresh=refresh).report
 
 
 def read_mart(name: str) -> "pd.DataFrame":

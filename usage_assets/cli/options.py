@@ -19,7 +19,9 @@ class _Day(click.ParamType):
         if found := _YEAR_FIRST.fullmatch(value.strip()):
             with suppress(ValueError):
                 return date(*(int(part) for part in found.groups() if part))
-        self.fail(f"{value!r} is not a date. Write the year first: 2026-05-04 or 20260504.")
+        raise click.BadParameter(
+            f"{value!r} is not a date. Write the year first: 2026-05-04 or 20260504."
+        )
 
 
 DAY = _Day()

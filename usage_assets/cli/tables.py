@@ -1,17 +1,28 @@
-"""Terminal tables. Names wrap to fit; a figure is never cut."""
+"""Text for a terminal. Names wrap to fit; a figure is never cut."""
 
+import os
+import shutil
 import sys
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
 
 import click
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len, chop_cells
 
 from usage_assets.cli.output import Row, as_text, is_number, plain
+
+# Arguments of click.style.
+Style = dict[str, Any]
+
+BOLD: Style = {"bold": True}
+DIM: Style = {"dim": True}
+GOOD: Style = {"fg": "green"}
+DOUBTFUL: Style = {"fg": "yellow"}
+BAD: Style = {"fg": "red"}
+ACCENT: Style = {"fg": "cyan"}
 
 GAP = 2
 _NARROWEST_NAME = 12
@@ -26,7 +37,7 @@ class Column:
     footer: str = ""
     align_right: bool = False
     wraps: bool = False
-    style: str = ""
+    style: Style | None = None
 
     @property
     def width(self) -> int:
@@ -34,62 +45,59 @@ class Column:
 
 
 def room() -> int:
-    """The width of the terminal, or $COLUMNS, or 80."""
-    return Console().width
+    """$COLUMNS, or the width of the terminal, or 80."""
+    return shutil.get_terminal_size().columns
 
 
 def width_of(columns: Sequence[Column]) -> int:
     return sum(column.width + GAP for column in columns) - GAP
 
 
-def can_show(text: str) -> bool:
-    return plain(text) == text
+def glyph(wanted: str, otherwise: str) -> str:
+    return wanted if plain(wanted) == wanted else otherwise
 
 
-def say(text: str = "", style: str = "", *, err: bool = False) -> None:
-    """Print a paragraph, broken between words only, so that a path can be copied."""
-    import textwrap
+def styled(text: str, style: Style | None) -> str:
+    """click.echo takes the style off again when it writes to a pipe."""
+    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return click.style(text, **style) if text and style and is_wanted else text
 
-    indent = text[: len(text) - len(text.lstrip(" "))]
-    lines = textwrap.wrap(
-        plain(text),
-        room(),
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    Console(stderr=err).print(Text("\n".join(lines), style), soft_wrap=True)
+
+def wrapped(text: str, indent: int = 0) -> list[str]:
+    """Lines that break between words only, so that a path can be copied."""
+    width = max(room() - indent, _NARROWEST_NAME)
+    return textwrap.wrap(plain(text), width, break_long_words=False, break_on_hyphens=False)
+
+
+def say(text: str = "", style: Style | None = None, *, err: bool = False) -> None:
+    click.echo(styled("\n".join(wrapped(text)), style), err=err)
 
 
 def print_table(
-    columns: Sequence[Column], *, row_styles: Sequence[str] = (), err: bool = False
+    columns: Sequence[Column], *, row_styles: Sequence[Style | None] = (), err: bool = False
 ) -> None:
     widths = _widths(columns)
-    table = Table(
-        box=box.SIMPLE
-        if can_show("─")
-        else box.Box("    \n    \n -- \n" * 2 + "    \n" * 2, ascii=True),
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, 0, 0, GAP - 1),
-        show_footer=any(column.footer for column in columns),
-        border_style="dim",
-    )
-    for column, width in zip(columns, widths, strict=True):
-        table.add_column(
-            Text(column.heading),
-            Text(column.footer),
-            justify="right" if column.align_right else "left",
-            overflow="fold",
-            style=column.style,
-            width=width,
-        )
-    for number, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
-        table.add_row(*map(Text, cells), style=row_styles[number] if row_styles else None)
-    console = Console(stderr=err, width=sum(widths) + GAP * len(widths))
-    with console.capture() as drawn:
-        console.print(table)
-    click.echo("\n".join(map(str.rstrip, drawn.get().splitlines())), err=err, color=True)
+    rule = styled(glyph("─", "-") * (sum(widths) + GAP * (len(widths) - 1)), DIM)
+
+    def draw(cells: Sequence[str], style: Style | None) -> Iterator[str]:
+        for pieces in zip_longest(*map(_fold, cells, widths), fillvalue=""):
+            line = []
+            for piece, column, width in zip(pieces, columns, widths, strict=True):
+                text, padding = (
+                    styled(piece, style or column.style),
+                    " " * (width - cell_len(piece)),
+                )
+                line.append(padding + text if column.align_right else text + padding)
+            yield (" " * GAP).join(line).rstrip()
+
+    headings = zip_longest(*(column.heading.split("\n")[::-1] for column in columns), fillvalue="")
+    lines = [line for cells in reversed(list(headings)) for line in draw(cells, BOLD)]
+    lines.append(rule)
+    for cells, style in zip_longest(zip(*(c.cells for c in columns), strict=True), row_styles):
+        lines += draw(cells, style)
+    if any(column.footer for column in columns):
+        lines += [rule, *draw([column.footer for column in columns], BOLD)]
+    click.echo("\n".join(lines), err=err)
 
 
 def print_plain_table(rows: Sequence[Row], names: Sequence[str], *, err: bool = False) -> None:
@@ -120,7 +128,7 @@ def _plain_column(name: str, values: list[object]) -> Column:
 
 def _widths(columns: Sequence[Column]) -> list[int]:
     """Narrow the widest names until the table fits. If it cannot, nothing is narrowed."""
-    natural = [max(column.width, 1) for column in columns]
+    natural = [column.width for column in columns]
     available = room() - GAP * (len(columns) - 1)
     for limit in range(min(max(natural), available), _NARROWEST_NAME - 1, -1):
         widths = [
@@ -130,3 +138,9 @@ def _widths(columns: Sequence[Column]) -> list[int]:
         if sum(widths) <= available:
             return widths
     return natural
+
+
+def _fold(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [piece for line in textwrap.wrap(text, width) for piece in chop_cells(line, width)]

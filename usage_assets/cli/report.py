@@ -1,0 +1,131 @@
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from usage_assets.cli.options import DAY
+from usage_assets.cli.output import format_option, print_json, print_rows, warn
+from usage_assets.cli.progress import reading_progress
+from usage_assets.readers.scan import Root
+from usage_assets.reports.answer import TEAM_KINDS, Answer, answer
+from usage_assets.reports.filters import NAMED, Filters, Row
+from usage_assets.reports.names import from_home
+from usage_assets.reports.query import BREAKDOWNS, KINDS, MEASURES, WEEKDAYS, Report
+
+_HINTS = {
+    "provider": "agent: claude, codex, ...",
+    "project": "project, by name or path.",
+    "session": "session, by the start of its id.",
+}
+
+
+def _name_filters(command: Callable[..., None]) -> Callable[..., None]:
+    for field in reversed(NAMED):
+        hint = f"Only this {_HINTS.get(field, f'{field}.')}"
+        command = click.option(f"--{field}", multiple=True, metavar="NAME", help=hint)(command)
+    return command
+
+
+@click.command(epilog=f"KIND is one of: {', '.join(KINDS)}.")
+@click.argument(
+    "kind", type=click.Choice(list(KINDS), case_sensitive=False), default="daily", metavar="[KIND]"
+)
+@click.option("--since", type=DAY, help="First day: 2026-05-04 or 20260504.")
+@click.option("--until", type=DAY, help="Last day, included.")
+@_name_filters
+@click.option("--timezone", metavar="ZONE", help="Draw the days in this zone, such as Asia/Tokyo.")
+@click.option(
+    "--breakdown",
+    type=click.Choice(BREAKDOWNS, case_sensitive=False),
+    is_flag=False,
+    flag_value="model",
+    help="Split each row, by model unless told. thread is main against subagents.",
+)
+@click.option(
+    "--start-of-week",
+    type=click.Choice(WEEKDAYS, case_sensitive=False),
+    default="monday",
+    metavar="WEEKDAY",
+    show_default=True,
+    help="For the weekly report.",
+)
+@click.option("--no-refresh", is_flag=True, help="Answer without reading new logs.")
+@format_option
+def report(
+    kind: str,
+    breakdown: str | None,
+    start_of_week: str,
+    no_refresh: bool,
+    output_format: str,
+    **filters: Any,
+) -> None:
+    """Show tokens and list-price cost by day, project, model and more.
+
+    Reads what is new in the logs first. Filters take any letter case and can be repeated.
+    """
+    with reading_progress() as progress:
+        found = answer(
+            kind,
+            Filters(**filters),
+            breakdown=breakdown,
+            week_start=start_of_week,
+            refresh=not no_refresh,
+            progress=progress,
+        )
+    if output_format == "json":
+        print_json(_document(found))
+    else:
+        from usage_assets.cli import report_table
+
+        if kind in TEAM_KINDS:
+            report_table.print_coverage(found, err=output_format == "csv")
+        if output_format == "csv":
+            _print_csv(found.report)
+        elif found.searched is None:
+            report_table.print_report(found)
+    if found.searched is not None and no_refresh:
+        warn("The ledger is empty. Leave out --no-refresh to read the logs.")
+    elif found.searched is not None:
+        _say_where_we_looked(found.searched)
+    for note in found.report.notes:
+        warn(note)
+
+
+def _document(found: Answer) -> Row:
+    document: Row = {}
+    if found.coverage or found.report.kind in TEAM_KINDS:
+        document["coverage"] = [_zoned(machine) for machine in found.coverage]
+    document |= {"rows": [_zoned(row) for row in found.report.rows], "totals": found.report.totals}
+    if found.budgets:
+        document["budgets"] = [asdict(budget) for budget in found.budgets]
+    return document
+
+
+def _print_csv(found: Report) -> None:
+    """With a breakdown the parts stand in for their row, so that a column sums to the total."""
+    rows, columns = found.rows, found.columns
+    if found.breakdown:
+        rows = [row | part for row in rows for part in row["breakdown"]]
+        columns = (*KINDS[found.kind].keys, found.breakdown, *MEASURES)
+    print_rows([_zoned(row) for row in rows], "csv", columns=columns)
+
+
+def _zoned(row: Row) -> Row:
+    return {
+        name: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
+        for name, value in row.items()
+    }
+
+
+def _say_where_we_looked(roots: list[Root]) -> None:
+    folders: dict[str, list[str]] = {}
+    for root in roots:
+        folders.setdefault(root.provider, []).append(from_home(root.path))
+    warn("No usage found. Looked for agents' logs in:")
+    for provider, (first, *others) in folders.items():
+        more = f" and {len(others)} more" if others else ""
+        warn(f"  {provider:{max(map(len, folders))}}  {first}{more}")
+    warn("`usage-assets doctor --all` lists every folder, and how to add one.")
+    warn("`usage-assets demo` shows the reports on made-up logs.")

@@ -1,0 +1,1 @@
+"""Questions put to the ledger. The command line, the dashboard and Python share them."""

@@ -1,0 +1,179 @@
+"""Which events a question is about. What the user typed is bound, never spliced."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import duckdb
+import msgspec
+
+from usage_assets.config import time_zone
+from usage_assets.errors import UserError
+from usage_assets.reports import names
+
+Connection = duckdb.DuckDBPyConnection
+Row = dict[str, Any]
+# The people in each team.
+Teams = Mapping[str, Sequence[str]]
+
+UNALLOCATED = "unallocated"
+# Each filter that takes names, and its column.
+NAMED = {
+    "provider": "provider",
+    "project": "project",
+    "model": "model",
+    "account": "account",
+    "branch": "git_branch",
+    "session": "session_id",
+    "person": "person",
+    "team": "team",
+    "machine": "machine",
+}
+_MATCHERS = {"project": names.matching_projects, "session": names.matching_sessions}
+
+# Columns are listed because a stamper may add one of any name, such as `team`.
+_EVENTS = """
+    select
+        provider, account, session_id, project, git_branch, is_subagent, ts, model, speed,
+        input_tokens, output_tokens, cache_read_tokens, cache_create_tokens,
+        cost_usd, cache_savings_usd, person, machine, {day} as day, {team} as team
+    from usage_events {members}
+"""
+_MEMBERS = """
+    left join (
+        select pair[1] as member, pair[2] as member_of
+        from (select unnest($members::json::varchar[][]) as pair)
+    ) as members on lower(person) = members.member
+"""
+
+
+@dataclass(frozen=True)
+class Filters:
+    """An event must pass every field, and any one of a field's names, in any letter case."""
+
+    since: date | None = None
+    until: date | None = None
+    # Draws the days in this zone in place of the warehouse's.
+    timezone: str | None = None
+    provider: tuple[str, ...] = ()
+    project: tuple[str, ...] = ()
+    model: tuple[str, ...] = ()
+    account: tuple[str, ...] = ()
+    branch: tuple[str, ...] = ()
+    session: tuple[str, ...] = ()
+    person: tuple[str, ...] = ()
+    team: tuple[str, ...] = ()
+    machine: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            raise UserError(f"The first day, {self.since}, is after the last day, {self.until}.")
+        if self.timezone is not None:
+            try:
+                time_zone(self.timezone)
+            except ValueError as error:
+                raise UserError(f"{error}.") from None
+
+    @classmethod
+    def of(cls, **fields: Any) -> "Filters":
+        """Build filters from looser values: dates as ISO text, and one name or several."""
+        for field, value in fields.items():
+            if field in NAMED:
+                fields[field] = (value,) if isinstance(value, str) else tuple(value or ())
+            elif field in ("since", "until") and value is not None:
+                try:
+                    fields[field] = date.fromisoformat(str(value)[:10])
+                except ValueError:
+                    raise UserError(f"{value!r} is not a date such as 2026-05-04.") from None
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A query for the events that pass some filters, to select from."""
+
+    sql: str
+    parameters: dict[str, Any]
+
+    def rows(self, db: Connection, query: str, **parameters: Any) -> list[Row]:
+        """Run a query in which `events` is this selection."""
+        cursor = db.execute(f"with events as ({self.sql}) {query}", self.parameters | parameters)
+        columns = [column[0] for column in cursor.description]
+        return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+
+
+def resolve(
+    db: Connection, filters: Filters, teams: Teams | None = None
+) -> tuple[Filters, list[str]]:
+    """Filters that hold stored values, and a note on each name that gave none or several."""
+    resolved: dict[str, Any] = {}
+    notes = []
+    for field in NAMED:
+        if not (typed := getattr(filters, field)):
+            continue
+        stored = stored_values(db, field, teams)
+        resolved[field] = ()
+        for name in typed:
+            found = _MATCHERS.get(field, names.matching)(name, stored)
+            resolved[field] += tuple(found or [name.encode(errors="replace").decode()])
+            if not found:
+                notes.append(_no_match(field, name, stored))
+            elif len(found) > 1 and field in _MATCHERS:
+                notes.append(f"{name!r} matches {len(found)} {field}s: {_some(found)}.")
+    return replace(filters, **resolved), notes
+
+
+def stored_values(db: Connection, field: str, teams: Teams | None = None) -> list[str]:
+    """Everything that one of the `NAMED` filters can match."""
+    if field == "team":
+        return sorted({*(teams or ()), UNALLOCATED})
+    query = f"select distinct {NAMED[field]} from usage_events order by all"
+    return [value for (value,) in db.execute(query).fetchall() if value is not None]
+
+
+def select(resolved: Filters, teams: Teams | None = None) -> Selection:
+    """The events that pass filters which have been through `resolve`."""
+    parameters: dict[str, Any] = {}
+    day, team, members = "day", f"'{UNALLOCATED}'", ""
+    if resolved.timezone:
+        day = "timezone($zone, timezone('UTC', ts))::date"
+        parameters["zone"] = time_zone(resolved.timezone).key
+    if teams:
+        team, members = f"coalesce(members.member_of, {team})", _MEMBERS
+        team_of = {person.lower(): name for name, people in teams.items() for person in people}
+        parameters["members"] = as_json(team_of.items())
+    conditions = ["true"]
+    for field, comparison in (("since", ">="), ("until", "<=")):
+        if limit := getattr(resolved, field):
+            conditions.append(f"day {comparison} ${field}")
+            parameters[field] = limit
+    for field, column in NAMED.items():
+        if values := getattr(resolved, field):
+            conditions.append(f"{column} in (select unnest(${field}::json::varchar[]))")
+            parameters[field] = as_json(values)
+    events = _EVENTS.format(day=day, team=team, members=members)
+    return Selection(f"select * from ({events}) where {' and '.join(conditions)}", parameters)
+
+
+def as_json(values: Iterable[object]) -> str:
+    """A list to bind. DuckDB converts a Python list slowly, an item at a time."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def _no_match(field: str, name: str, stored: list[str]) -> str:
+    from difflib import get_close_matches
+
+    shown = names.short_projects(stored).values() if field == "project" else stored
+    known = {value.casefold(): value for value in sorted(shown)}
+    typed = name.casefold()
+    near = [key for key in known if typed in key] or get_close_matches(typed, known)
+    message = f"No {field} matches {name!r}."
+    if near:
+        return f"{message} Did you mean {_some([known[key] for key in near])}?"
+    return f"{message} The ledger has {_some(list(known.values())) or 'none'}."
+
+
+def _some(values: list[str], most: int = 6) -> str:
+    more = f" and {len(values) - most} more" if len(values) > most else ""
+    return ", ".join(values[:most]) + more

@@ -1,0 +1,138 @@
+"""Every kind of report: one grouping of the same events, so all have the same totals."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from usage_assets.errors import UserError
+from usage_assets.reports import blocks
+from usage_assets.reports.filters import Connection, Filters, Row, Selection, Teams, resolve, select
+
+TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_create_tokens")
+MEASURES = {
+    "events": "count(*)",
+    **{tokens: f"sum({tokens})" for tokens in TOKENS},
+    "cost_usd": "sum(cost_usd)",
+    "unpriced_events": "count(*) - count(cost_usd)",
+    "cache_savings_usd": "sum(cache_savings_usd)",
+}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+# Columns of a report that are not simply a column of the events.
+_EXPRESSIONS = MEASURES | {
+    "week": "day - ((isodow(day) + 6 - {week_start}) % 7)::integer",
+    "month": "strftime(day, '%Y-%m')",
+    "thread": "if(is_subagent, 'subagent', 'main')",
+    "models": "list_sort(list(distinct model))",
+    "sessions": "count(distinct (provider, session_id))",
+    "people": "count(distinct person)",
+    "first_ts": "min(ts)",
+    "last_ts": "max(ts)",
+    "first_project": "arg_min(project, (ts, project))",
+}
+_COSTLIEST = "cost_usd desc nulls last, events desc"
+
+
+class Kind(NamedTuple):
+    keys: tuple[str, ...]
+    details: tuple[str, ...]
+    order: str
+
+
+KINDS = {
+    "daily": Kind(("day",), ("models",), "day"),
+    "weekly": Kind(("week",), ("models",), "week"),
+    "monthly": Kind(("month",), ("models",), "month"),
+    "session": Kind(
+        ("provider", "session_id"), ("project", "first_ts", "last_ts", "models"), "last_ts"
+    ),
+    "project": Kind(("project",), ("sessions", "first_ts", "last_ts"), _COSTLIEST),
+    "model": Kind(("model",), ("sessions",), _COSTLIEST),
+    "provider": Kind(("provider",), ("sessions", "models"), _COSTLIEST),
+    "account": Kind(("account",), ("sessions",), _COSTLIEST),
+    "branch": Kind(("project", "git_branch"), ("sessions", "first_ts", "last_ts"), _COSTLIEST),
+    "blocks": Kind(("block_start",), ("first_ts", "last_ts", "models"), "block_start"),
+    "person": Kind(("person", "team"), ("sessions", "last_ts"), _COSTLIEST),
+    "team": Kind(("team",), ("people", "sessions"), _COSTLIEST),
+    "machine": Kind(("person", "machine"), ("sessions", "last_ts"), _COSTLIEST),
+}
+BREAKDOWNS = ("model", "thread", "provider", "project", "speed")
+
+
+@dataclass(frozen=True)
+class Report:
+    """Dollars are Decimals, or None where nothing is priced. Instants are in UTC."""
+
+    kind: str
+    columns: tuple[str, ...]
+    # With a breakdown, each row has its parts in a list under "breakdown".
+    rows: list[Row]
+    totals: Row
+    breakdown: str | None
+    # What the reader should know, such as a filter that matched nothing.
+    notes: list[str]
+
+
+def report(
+    db: Connection,
+    kind: str,
+    filters: Filters | None = None,
+    *,
+    breakdown: str | None = None,
+    teams: Teams | None = None,
+    week_start: str = "monday",
+) -> Report:
+    """Answer from the `usage_events` table of any connection."""
+    _check("report", kind, tuple(KINDS))
+    keys, details, order = KINDS[kind]
+    if breakdown:
+        _check(f"breakdown of {kind}", breakdown, tuple(b for b in BREAKDOWNS if b not in keys))
+    resolved, notes = resolve(db, filters or Filters(), teams)
+    teams = teams if resolved.team or "team" in keys else None
+    events = select(resolved, teams)
+    if kind == "blocks":
+        events = blocks.with_block_start(db, events, resolved, teams)
+    columns = (*keys, *details, *MEASURES)
+    rows = _group(db, events, keys, details, order, week_start)
+    if kind == "blocks":
+        rows = [row | blocks.outlook(row, sum(row[name] for name in TOKENS)) for row in rows]
+        columns += blocks.OUTLOOK
+    if breakdown:
+        parts = defaultdict(list)
+        for part in _group(db, events, (*keys, breakdown), (), _COSTLIEST, week_start):
+            parts[tuple(part.pop(key) for key in keys)].append(part)
+        rows = [row | {"breakdown": parts[tuple(row[key] for key in keys)]} for row in rows]
+    return Report(kind, columns, rows, total(rows), breakdown, notes)
+
+
+def total(rows: list[Row]) -> Row:
+    totals: Row = {}
+    for measure in MEASURES:
+        known = [row[measure] for row in rows if row[measure] is not None]
+        totals[measure] = sum(known) if known or not measure.endswith("_usd") else None
+    return totals
+
+
+def _group(
+    db: Connection,
+    events: Selection,
+    keys: tuple[str, ...],
+    details: tuple[str, ...],
+    order: str,
+    week_start: str,
+) -> list[Row]:
+    expressions = {name: _EXPRESSIONS.get(name, name) for name in (*keys, *details, *MEASURES)}
+    if "project" in details:
+        expressions["project"] = _EXPRESSIONS["first_project"]
+    columns = ", ".join(f'{expression} as "{name}"' for name, expression in expressions.items())
+    columns = columns.format(week_start=WEEKDAYS.index(week_start))
+    return events.rows(
+        db,
+        f"select * from (select {columns} from events group by all) "
+        f"order by {order}, {', '.join(keys)}",
+    )
+
+
+def _check(what: str, choice: str, choices: tuple[str, ...]) -> None:
+    if choice not in choices:
+        raise UserError(f"{choice!r} is not a {what}. Choose from: {', '.join(choices)}.")
