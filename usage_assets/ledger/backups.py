@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import duckdb
@@ -18,7 +19,7 @@ def available(home: Home) -> list[Path]:
     return sorted(home.backups.glob("*.duckdb"), key=lambda path: path.stat().st_mtime_ns)
 
 
-def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home) -> None:
+def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home, after_close: ExitStack) -> None:
     name = f"daily-{clock.now():%Y-%m-%d}"
     if (home.backups / f"{name}.duckdb").exists():
         return
@@ -26,14 +27,19 @@ def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home) -> None:
     if older:
         # Damage must never displace a sound backup.
         _verify(db)
-    back_up(db, home, name)
-    for expired in older[: 1 - DAILY_BACKUPS_KEPT]:
-        expired.unlink()
-
-
-def back_up(db: duckdb.DuckDBPyConnection, home: Home, name: str) -> None:
-    home.backups.mkdir(exist_ok=True)
     db.execute("checkpoint")
+
+    # Windows lets nobody copy a file that DuckDB has open.
+    @after_close.callback
+    def rotate() -> None:
+        back_up(home, name)
+        for expired in older[: 1 - DAILY_BACKUPS_KEPT]:
+            expired.unlink(missing_ok=True)
+
+
+def back_up(home: Home, name: str) -> None:
+    """Copy the warehouse, which must be checkpointed and closed."""
+    home.backups.mkdir(exist_ok=True)
     _copy(home.warehouse, home.backups / f"{name}.duckdb")
 
 

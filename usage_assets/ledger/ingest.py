@@ -133,7 +133,6 @@ def _stage(ledger: Ledger, batch: list[Reading], latest: dict[int, Reading]) -> 
         ]
         for number, reading in latest.items()
     ]
-    ledger.home.scratch.mkdir(exist_ok=True)
     path = ledger.home.scratch / "batch.jsonl"
     try:
         with path.open("wb") as file:

@@ -45,7 +45,9 @@ def normalize(
         return Load()
     load_id = int(state.get("load", 0)) + 1
     rules = msgspec.json.decode(state["rules"])
-    ledger.db.execute(sql("find_stale_keys"), {"load": load_id})
+    ledger.db.execute(sql("find_new_keys"), {"load": load_id})
+    if ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
+        ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
     if recheck:
         ledger.db.execute(sql("find_keys_of_days"), {"first": recheck[0], "last": recheck[1]})
     for provider, chunks in _chunks(ledger):
@@ -57,7 +59,7 @@ def normalize(
                 _store_difference(ledger, load_id, stamp)
     load = _close(ledger, load_id, state)
     if "unprocessed" in state:
-        backups.back_up_daily(ledger.db, ledger.home)
+        backups.back_up_daily(ledger.db, ledger.home, ledger.after_close)
     return load
 
 
@@ -112,8 +114,8 @@ def _price_calls(ledger: Ledger, zone: str) -> None:
 
 
 def _store_difference(ledger: Ledger, load_id: int, stamp: Stamp | None) -> None:
-    ours = _columns(ledger, "derived")
-    ledger.db.execute(sql("compare_events").replace("{columns}", ", ".join(ours)))
+    differs = [f"derived.{c} is distinct from stored.{c}" for c in _columns(ledger, "derived")]
+    ledger.db.execute(sql("compare_events").replace("{differs}", " or ".join(differs)))
     if stamp:
         stamp(ledger)
     if not ledger.value("select exists (from incoming) or exists (from outgoing)"):

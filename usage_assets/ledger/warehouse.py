@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,7 +25,13 @@ OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-_SETTINGS = OFFLINE | {"memory_limit": "2GB", "python_enable_replacements": False}
+_SETTINGS = OFFLINE | {
+    "memory_limit": "2GB",
+    "python_enable_replacements": False,
+    # Small loads stay in the write-ahead log until replaying it would cost more than a checkpoint.
+    "checkpoint_threshold": "64KB",
+}
+_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
 _DAMAGE = re.compile(
     "corrupt|checksum|not a valid DuckDB|read enough bytes|serialization error|replaying WAL", re.I
 )
@@ -44,6 +50,8 @@ class Ledger:
     db: Connection
     home: Home
     config: Config
+    # Runs once the file is closed, with the lock still held.
+    after_close: ExitStack
 
     def rows(self, query: str, parameters: object = None) -> list[dict[str, Any]]:
         cursor = self.db.execute(query, parameters)
@@ -101,51 +109,86 @@ def _lock(path: Path) -> FileLock:
     return FileLock(path)
 
 
+def new_engine(home: Home) -> Connection:
+    """An empty in-memory DuckDB, to attach the warehouse to."""
+    engine = duckdb.connect(config=_SETTINGS | {"temp_directory": str(home.scratch / "spill")})
+    engine.execute("set global TimeZone = 'UTC'; pragma disable_checkpoint_on_shutdown")
+    return engine
+
+
 @contextmanager
 def open_ledger(
-    home: Home, config: Config, *, read_only: bool = False, wait_seconds: float | None = None
+    home: Home,
+    config: Config,
+    *,
+    read_only: bool = False,
+    wait_seconds: float | None = None,
+    engine: Connection | None = None,
 ) -> Iterator[Ledger]:
-    """Lock and open the warehouse, creating or migrating it first if need be."""
-    with _explained(home), locked(home, wait_seconds):
+    """Lock and open the warehouse, creating or migrating it first if need be.
+
+    A long-lived process saves DuckDB's start-up by passing its own `new_engine`.
+    """
+    with _explained(home), locked(home, wait_seconds), ExitStack() as after_close:
+        home.scratch.mkdir(exist_ok=True)
+        engine = engine or after_close.enter_context(new_engine(home))
         if not home.warehouse.exists():
             backups.keep_orphans(home)
-            schema.create(home, _SETTINGS)
-        db = _connect(home, read_only)
-        try:
-            if schema.needs_migration(db, home):
-                db.close()
-                with _connect(home, read_only=False) as writable:
-                    schema.migrate(writable, home)
-                db = _connect(home, read_only)
-            yield Ledger(db, home, config)
-        finally:
-            db.close()
+            _create(engine, home)
+        with _attached(engine, home.warehouse, f"read_only {read_only}") as db:
+            version = schema.version(db, home)
+            if version == schema.latest_version():
+                yield Ledger(db, home, config, after_close)
+                return
+        _migrate(engine, home, version)
+        with _attached(engine, home.warehouse, f"read_only {read_only}") as db:
+            yield Ledger(db, home, config, after_close)
 
 
-def _connect(home: Home, read_only: bool) -> Connection:
+def _create(engine: Connection, home: Home) -> None:
+    """Build the warehouse aside and move it in, so that a kill never leaves half of one."""
+    draft = home.scratch / home.warehouse.name
+    for leftover in home.scratch.glob(f"{draft.name}*"):
+        leftover.unlink()
+    with _attached(engine, draft, "block_size 65536") as db:
+        schema.migrate(db, after=0)
+    draft.chmod(0o600)
+    draft.replace(home.warehouse)
+
+
+def _migrate(engine: Connection, home: Home, version: int) -> None:
+    with _attached(engine, home.warehouse, "read_only false") as db:
+        db.execute("checkpoint")
+    backups.back_up(home, f"before-format-{version + 1}")
+    with _attached(engine, home.warehouse, "read_only false") as db:
+        schema.migrate(db, after=version)
+
+
+@contextmanager
+def _attached(engine: Connection, path: Path, options: str) -> Iterator[Connection]:
     deadline = time.monotonic() + FOREIGN_LOCK_WAIT_SECONDS
+    quoted = str(path).replace("'", "''")
     while True:
         try:
-            db = duckdb.connect(home.warehouse, read_only=read_only, config=_SETTINGS)
+            engine.execute(f"attach '{quoted}' as warehouse (type duckdb, {options})")
             break
         except duckdb.IOException as error:
-            holder = re.search(
-                r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))", str(error)
-            )
+            holder = _HOLDER.search(str(error))
             if not holder and "Could not set lock" not in str(error):
                 raise
             if time.monotonic() > deadline:
                 raise UserError(
-                    f"{holder[1] if holder else 'Another program'} is holding {home.warehouse}. "
-                    f"Close it there, and use {home.marts} for notebooks and BI tools."
+                    f"{holder[1] if holder else 'Another program'} is holding {path}. "
+                    "Close it there, and use marts.duckdb beside it for notebooks and BI tools."
                 ) from None
             time.sleep(0.1)
-    # A checkpoint rewrites each table's last row group, which costs far more than a small load.
-    db.execute(
-        "pragma disable_checkpoint_on_shutdown; set checkpoint_threshold = '512KB';"
-        "set TimeZone = 'UTC'; set enable_progress_bar = false"
-    )
-    return db
+    try:
+        with engine.cursor() as db:
+            yield db.execute("use warehouse; set enable_progress_bar = false")
+    finally:
+        # A failed write may have invalidated the database; that first error is the one to show.
+        with suppress(duckdb.Error):
+            engine.execute("detach warehouse")
 
 
 @contextmanager

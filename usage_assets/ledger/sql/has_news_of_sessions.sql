@@ -1,0 +1,3 @@
+select
+    (select max(load_id) from raw_sessions) >= $load
+    or (select max(load_id) from directories) >= $load
