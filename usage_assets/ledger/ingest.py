@@ -3,18 +3,20 @@
 import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 import msgspec
 
 from usage_assets import clock
 from usage_assets.ledger.archive import archive_staged, insert_rows
-from usage_assets.ledger.reading import FileState, Reading, Task, read_files, storable
+from usage_assets.ledger.reading import FileState, Part, Task, storable
 from usage_assets.ledger.statements import sql
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.ledger.workers import read_files
 from usage_assets.readers.scan import Scan
 
-BATCH_BYTES = 24 << 20
+BATCH_BYTES = 16 << 20
 
 # Told the bytes read so far and the bytes to read.
 Progress = Callable[[int, int], None]
@@ -77,8 +79,9 @@ def ingest(ledger: Ledger, backlog: Backlog, progress: Progress | None = None) -
     if backlog.faults or backlog.gone:
         with ledger.transaction():
             _record_files(ledger, backlog.faults, backlog.gone)
-    for batch in _batches(read_files(backlog.tasks), total.bytes, progress):
-        total.messages += _commit(ledger, batch)
+    with closing(read_files(backlog.tasks, ledger.home.scratch)) as parts:
+        for batch in _batches(parts, total.bytes, progress):
+            total.messages += _commit(ledger, batch)
     return total
 
 
@@ -94,53 +97,44 @@ def _states(ledger: Ledger, paths: list[str]) -> dict[tuple[str, str], FileState
 
 
 def _batches(
-    readings: Iterable[Reading], total_bytes: int, progress: Progress | None
-) -> Iterator[list[Reading]]:
-    batch, size, done = [], 0, 0
-    for reading in readings:
-        done += reading.task.bytes_left
+    parts: Iterable[Part], total_bytes: int, progress: Progress | None
+) -> Iterator[list[Part]]:
+    batch, done = [], 0
+    for part in parts:
+        done += sum(reading.task.bytes_left for reading in part.readings)
         if progress:
             progress(done, total_bytes)
-        if not reading.rows and reading.state == reading.task.before:
-            continue  # Still unreadable, for the same reason.
-        batch.append(reading)
-        size += len(reading.rows)
-        if size >= BATCH_BYTES:
+        batch.append(part)
+        if sum(part.size_bytes for part in batch) >= BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
     if batch:
         yield batch
 
 
-def _commit(ledger: Ledger, batch: list[Reading]) -> int:
-    latest = {reading.task.number: reading for reading in batch}
-    has_rows = any(reading.rows for reading in batch)
-    if has_rows:
-        _stage(ledger, batch, latest)
+def _commit(ledger: Ledger, batch: list[Part]) -> int:
+    latest = {reading.task.number: reading for part in batch for reading in part.readings}
+    paths = [glob.escape(str(part.path)) for part in batch if part.size_bytes]
+    if paths:
+        files = [
+            (
+                number,
+                read.state.provider,
+                read.task.file.root.account,
+                read.state.root,
+                read.state.path,
+            )
+            for number, read in latest.items()
+        ]
+        parameters = {"paths": paths, "files": msgspec.json.encode(files).decode()}
+        ledger.db.execute(sql("stage_batch"), parameters)
+    for part in batch:
+        part.path.unlink()
+    if not paths and all(reading.state == reading.task.before for reading in latest.values()):
+        return 0  # Still unreadable, for the same reason.
     with ledger.transaction():
         _record_files(ledger, [reading.state for reading in latest.values()], [])
-        return archive_staged(ledger) if has_rows else 0
-
-
-def _stage(ledger: Ledger, batch: list[Reading], latest: dict[int, Reading]) -> None:
-    files = [
-        [
-            number,
-            reading.state.provider,
-            reading.task.file.root.account,
-            reading.state.root,
-            reading.state.path,
-        ]
-        for number, reading in latest.items()
-    ]
-    path = ledger.home.scratch / "batch.jsonl"
-    try:
-        with path.open("wb") as file:
-            file.writelines(reading.rows for reading in batch)
-        parameters = {"path": glob.escape(str(path)), "files": msgspec.json.encode(files).decode()}
-        ledger.db.execute(sql("stage_batch"), parameters)
-    finally:
-        path.unlink(missing_ok=True)
+        return archive_staged(ledger) if paths else 0
 
 
 def _record_files(ledger: Ledger, states: list[FileState], gone: list[tuple[str, str]]) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -41,15 +41,14 @@ class Counters(Record):
         cached = (self.cache_read_input_tokens or 0) + (self.cache_creation_input_tokens or 0)
         return (self.input_tokens or 0) + cached
 
-    def as_fields(self) -> dict[str, Count]:
+    def copy_to(self, call: Message) -> Message:
+        call.input_tokens = self.input_tokens
+        call.output_tokens = self.output_tokens
+        call.cache_read_tokens = self.cache_read_input_tokens
+        call.cache_create_tokens = self.cache_creation_input_tokens
         split = self.cache_creation
-        return {
-            "input_tokens": self.input_tokens,
-            "output_tokens": self.output_tokens,
-            "cache_read_tokens": self.cache_read_input_tokens,
-            "cache_create_tokens": self.cache_creation_input_tokens,
-            "cache_create_1h_tokens": split.ephemeral_1h_input_tokens if split else None,
-        }
+        call.cache_create_1h_tokens = split.ephemeral_1h_input_tokens if split else None
+        return call
 
 
 class Iteration(Counters):
@@ -82,10 +81,6 @@ class Body(Record):
     stop_details: Refusal | None = None
     usage: Usage | None = None
 
-    def blocks(self) -> list[Block]:
-        content = self.content if isinstance(self.content, list) else ()
-        return [block for block in content if isinstance(block, Block)]
-
 
 class Fork(Record, rename="camel"):
     session_id: str | None = None
@@ -116,54 +111,45 @@ class Transcript(Struct, omit_defaults=True):
     # The category of a declined attempt is on one line of a response, its usage on another.
     declined: tuple[str | None, str | None] = (None, None)
 
-    def parse(self, line: Line, log: Log) -> Iterator[Message]:
+    def parse(self, line: Line, log: Log) -> list[Message]:
+        messages = []
         session_id = line.session_id or self.session_id or log.path.stem
         if session_id != self.session_id and line.cwd and line.timestamp:
             self.session_id = session_id
-            yield Message(
-                role="session",
-                message_id=session_id,
-                session_id=session_id,
-                ts=line.timestamp,
-                is_subagent=bool(line.is_sidechain),
-                cwd=line.cwd,
-            )
+            messages.append(_message("session", session_id, line, line, session_id))
         if line.type == "assistant":
-            yield from self._calls(line, line, session_id)
-        elif line.type == "user" and _is_prompt(line):
-            yield _message(line, line, session_id, line.uuid, role="prompt")
+            messages += self._calls(line, line, session_id)
+        elif line.type == "user":
+            if _is_prompt(line):
+                messages.append(_message("prompt", line.uuid, line, line, session_id))
         elif isinstance(line.data, Progress) and isinstance(line.data.message, Line):
             # A progress line that wraps a whole copy of a subagent's line.
-            yield from self._calls(line.data.message, line, session_id)
+            messages += self._calls(line.data.message, line, session_id)
+        return messages
 
-    def _calls(self, line: Line, outer: Line, session_id: str) -> Iterator[Message]:
+    def _calls(self, line: Line, outer: Line, session_id: str) -> list[Message]:
         body = line.message
         if not isinstance(body, Body) or not (usage := body.usage) or body.model == "<synthetic>":
-            return
-        blocks = body.blocks()
-        for block in blocks:
-            if block.type == "fallback" and isinstance(block.trigger, Refusal):
-                self.declined = (body.id, block.trigger.category)
-        call = _message(
-            line,
-            outer,
-            session_id,
-            body.id or line.uuid,
-            request_id=line.request_id or None,
-            tools=[block.name for block in blocks if block.name] or None,
-            model=body.model,
-            speed=usage.speed,
-            region=usage.inference_geo or None,
-            stop_reason=body.stop_reason,
-            web_searches=usage.server_tool_use and usage.server_tool_use.web_search_requests,
-            **usage.as_fields(),
-        )
+            return []
+        call = usage.copy_to(_message("call", body.id or line.uuid, line, outer, session_id))
+        call.request_id = line.request_id or None
+        call.model, call.speed, call.region = body.model, usage.speed, usage.inference_geo or None
+        call.stop_reason = body.stop_reason
         if body.stop_reason == "refusal" and body.stop_details:
             call.stop_reason = f"refusal:{body.stop_details.category}"
-        if usage.iterations:
-            yield from self._outside_totals(call, usage.iterations)
+        if usage.server_tool_use:
+            call.web_searches = usage.server_tool_use.web_search_requests
+        for block in body.content if isinstance(body.content, list) else ():
+            if isinstance(block, Block) and block.name:
+                call.tools = [*(call.tools or ()), block.name]
+            elif isinstance(block, Block) and isinstance(block.trigger, Refusal):
+                self.declined = (body.id, block.trigger.category)
+        steps = usage.iterations
+        is_plain = not steps or (len(steps) == 1 and steps[0].type == "message")
+        calls = [] if is_plain else list(self._outside_totals(call, steps or []))
         if usage.output_tokens or usage.prompt_size():
-            yield call
+            calls.append(call)
+        return calls
 
     def _outside_totals(self, call: Message, iterations: list[Iteration]) -> Iterator[Message]:
         """Yield the billed steps that the response's own counters leave out."""
@@ -174,7 +160,7 @@ class Transcript(Struct, omit_defaults=True):
                 continue
             message_id, category = self.declined
             refusal = f"refusal:{category if message_id == call.message_id else None}"
-            yield replace(
+            extra = replace(
                 call,
                 kind=f"iteration{index}",
                 model=step.model or call.model,
@@ -182,8 +168,8 @@ class Transcript(Struct, omit_defaults=True):
                 stop_reason=refusal if is_declined else step.type,
                 tools=None,
                 web_searches=None,
-                **step.as_fields(),
             )
+            yield step.copy_to(extra)
         if fallback:
             call.model = fallback.model or call.model
         elif len(sizes := [s.prompt_size() for s in iterations if s.type == "message"]) > 1:
@@ -193,16 +179,24 @@ class Transcript(Struct, omit_defaults=True):
 def _is_prompt(line: Line) -> bool:
     if line.is_meta or line.is_compact_summary or not isinstance(line.message, Body):
         return False
-    return all(block.type != "tool_result" for block in line.message.blocks())
+    content = line.message.content
+    first = content[0] if isinstance(content, list) and content else content
+    # Tool results always come first in their message.
+    return not (isinstance(first, Block) and first.type == "tool_result")
 
 
 def _message(
-    line: Line, outer: Line, session_id: str, message_id: str | None, **fields: Any
+    role: Literal["call", "prompt", "session"],
+    message_id: str | None,
+    line: Line,
+    outer: Line,
+    session_id: str,
 ) -> Message:
     ts = line.timestamp or outer.timestamp
     if ts is None:
         raise ValueError("no timestamp")
     return Message(
+        role=role,
         message_id=message_id or line.request_id or f"{session_id}@{ts.isoformat()}",
         session_id=session_id,
         ts=ts,
@@ -211,7 +205,6 @@ def _message(
         is_copy=outer.forked_from is not None or line is not outer,
         cwd=outer.cwd,
         git_branch=outer.git_branch or None,
-        **fields,
     )
 
 

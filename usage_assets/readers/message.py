@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
@@ -63,9 +63,3 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     reported_cost_usd: Annotated[float, msgspec.Meta(ge=0, le=10**9)] | None = None
     # One word on why the figures are less than sure, such as "partial" or "model_guessed".
     caveat: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.ts.tzinfo is not UTC and self.ts.tzinfo is not None:
-            self.ts = self.ts.astimezone(UTC)
-        if not 1970 <= self.ts.year < 3000:
-            raise ValueError("impossible date")

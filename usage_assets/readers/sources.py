@@ -21,7 +21,7 @@ T_contra = TypeVar("T_contra", contravariant=True)
 
 MAX_RECORD_BYTES = 512 << 20
 BYTES_PER_READING = 64 << 20
-_BUFFER_BYTES = 256 << 10
+_BUFFER_BYTES = 64 << 10
 _DIGEST_WINDOW_BYTES = 4096
 _NOT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 

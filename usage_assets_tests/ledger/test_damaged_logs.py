@@ -111,9 +111,9 @@ def test_large_input_is_read_in_batches_and_chunks(machine, monkeypatch, in_work
     monkeypatch.setattr("usage_assets.readers.sources.BYTES_PER_READING", 2000)
     monkeypatch.setattr("usage_assets.ledger.ingest.BATCH_BYTES", 4000)
     monkeypatch.setattr("usage_assets.ledger.normalize.ROWS_PER_CHUNK", 16)
-    monkeypatch.setattr("usage_assets.ledger.reading.BYTES_PER_TASK", 1)
+    monkeypatch.setattr("usage_assets.ledger.workers.BYTES_PER_PART", 1)
     if in_workers:
-        monkeypatch.setattr("usage_assets.ledger.reading.BYTES_WORTH_WORKERS", 1)
+        monkeypatch.setattr("usage_assets.ledger.workers.BYTES_WORTH_WORKERS", 1)
     for part in range(3):
         calls = [
             claude_call(str(n), sessionId=f"s{part}") for n in range(part * 10, part * 10 + 20)

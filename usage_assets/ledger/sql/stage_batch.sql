@@ -10,7 +10,7 @@ with files as (
 )
 
 select * exclude (file), null::varchar as person, null::varchar as machine
-from read_ndjson($path, maximum_object_size = 2097152, hive_partitioning = false, columns = {
+from read_ndjson($paths, maximum_object_size = 2097152, hive_partitioning = false, columns = {
     role: varchar, message_id: varchar, session_id: varchar, ts: timestamp,
     request_id: varchar, turn_id: varchar, kind: varchar, match_on: varchar,
     parent_session_id: varchar, origin_session_id: varchar, is_subagent: boolean, is_copy: boolean,

@@ -1,0 +1,74 @@
+"""Spreads the reading of files over processes when there is much to read."""
+
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from itertools import count
+from pathlib import Path
+
+from usage_assets.ledger.reading import Part, Task, read_part
+
+BYTES_PER_PART = 16 << 20
+BYTES_WORTH_WORKERS = 96 << 20
+MOST_WORKERS = 5
+# Enough to keep a worker busy while this process commits a batch.
+PARTS_AHEAD = 5
+
+
+def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
+    """Read every task into files in `folder`. A large log comes back in several parts, in order."""
+    groups = deque(_grouped(tasks))
+    paths = (folder / f"part-{number}.jsonl" for number in count())
+    workers = min((os.cpu_count() or 1) - 1, MOST_WORKERS, len(groups) - 1)
+    if workers < 1 or sum(task.bytes_left for task in tasks) < BYTES_WORTH_WORKERS:
+        while groups:
+            yield _requeueing(read_part(groups.popleft(), next(paths)), groups)
+        return
+
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked worker would inherit the lock and DuckDB's threads.
+    with ProcessPoolExecutor(workers, get_context("spawn"), _serve_parent) as pool:
+        running: deque[Future[Part]] = deque()
+        while groups or running:
+            while len(groups) > len(running) / workers and len(running) < PARTS_AHEAD * workers:
+                running.append(pool.submit(read_part, groups.popleft(), next(paths)))
+            if running and (running[0].done() or not groups):
+                yield _requeueing(running.popleft().result(), groups)
+            else:
+                yield _requeueing(read_part(groups.popleft(), next(paths)), groups)
+
+
+def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:
+    group, size = [], 0
+    for task in tasks:
+        group.append(task)
+        size += task.bytes_left
+        if size >= BYTES_PER_PART:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _requeueing(part: Part, groups: deque[list[Task]]) -> Part:
+    for reading in part.readings:
+        if reading.has_more:
+            groups.appendleft([Task(reading.task.number, reading.task.file, reading.state, 0)])
+    return part
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit when it does, even if it is killed."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
