@@ -127,5 +127,5 @@ def _say_where_we_looked(roots: list[Root]) -> None:
     for provider, (first, *others) in folders.items():
         more = f" and {len(others)} more" if others else ""
         warn(f"  {provider:{max(map(len, folders))}}  {first}{more}")
-    warn("`usage-assets doctor --all` lists every folder, and how to add one.")
+    warn("`usage-assets doctor --all` lists every folder and says how to add one.")
     warn("`usage-assets demo` shows the reports on made-up logs.")

@@ -11,10 +11,10 @@ from usage_assets.cli import tables
 from usage_assets.cli.figures import dollars, exact, rounded
 from usage_assets.cli.output import plain
 from usage_assets.cli.tables import GAP, Column, glyph, print_table, room, say, width_of
-from usage_assets.reports.answer import Answer, counted
+from usage_assets.reports.answer import Answer
 from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.filters import Row
-from usage_assets.reports.names import short_projects, short_sessions
+from usage_assets.reports.names import counted, short_projects, short_sessions
 from usage_assets.reports.query import KINDS, TOKENS
 
 _HEADINGS = {
@@ -41,7 +41,10 @@ _STATUS_STYLES = {
     "missing": tables.BAD,
     "over": tables.BAD,
 }
+# The others show a budget only when it needs attention.
+_KINDS_WITH_BUDGETS = ("daily", "weekly", "monthly", "project")
 _BAR_WIDTHS = range(6, 21)
+_FEWEST_FIGURES_WIDTH = 28
 
 
 def print_report(found: Answer) -> None:
@@ -60,7 +63,8 @@ def print_report(found: Answer) -> None:
     for row in report.rows:
         if row.get("is_active"):
             _print_current_block(row, found.zone)
-    _print_budgets(found.budgets)
+    shows_all = report.kind in _KINDS_WITH_BUDGETS
+    _print_budgets([budget for budget in found.budgets if shows_all or budget.status != "ok"])
 
 
 def print_coverage(found: Answer, *, err: bool) -> None:
@@ -157,8 +161,8 @@ class _Layout:
             if "part" in line:
                 columns[-1].cells[number] = f"  {self._label(line, line['part'])}"
                 columns[-1].wraps = True
-        if kind == "session" and width_of(columns) > room() - 34:
-            del columns[2]  # The agent shows in the models, and the rest needs the room.
+        if kind == "session" and width_of(columns) + _FEWEST_FIGURES_WIDTH > room():
+            columns[0].cells = [cell.partition(" ")[0] for cell in columns[0].cells]
         return columns
 
     def _label(self, line: Row, name: str) -> str:

@@ -8,7 +8,7 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.reports.adhoc import lagging_marts, run_query
-from usage_assets.reports.answer import counted
+from usage_assets.reports.names import counted
 
 
 @click.command()

@@ -25,7 +25,7 @@ BAD: Style = {"fg": "red"}
 ACCENT: Style = {"fg": "cyan"}
 
 GAP = 2
-_NARROWEST_NAME = 12
+_NARROWEST_NAME = 8
 
 
 @dataclass

@@ -24,7 +24,7 @@ def run_query(db: Connection, query: str) -> tuple[list[str], list[Row]]:
             f"#{place}::varchar" if kind.id in _AS_TEXT else f"#{place}"
             for place, kind in enumerate(result.types, 1)
         ]
-        rows = result.project(", ".join(cells)).fetchmany(MAX_ROWS + 1)
+        rows = result.project(", ".join(cells)).limit(MAX_ROWS + 1).fetchall()
     except duckdb.Error as error:
         raise UserError(_explain(error)) from None
     if len(rows) > MAX_ROWS:
@@ -50,11 +50,13 @@ def lagging_marts(ledger: Ledger) -> dict[str, int]:
 
 def _one_select(db: Connection, query: str) -> str:
     query = query.encode(errors="replace").decode().removeprefix("\ufeff")
-    if [statement.type for statement in db.extract_statements(query)] != [
-        duckdb.StatementType.SELECT
-    ]:
-        raise UserError("Give one query that only reads: SELECT, FROM, DESCRIBE or SHOW TABLES.")
-    return query
+    match [statement.type for statement in db.extract_statements(query)]:
+        case [duckdb.StatementType.SELECT]:
+            return query
+        case [duckdb.StatementType.MULTI]:
+            # Any statement with a PIVOT in it. Only a query can stand in a FROM clause.
+            return f"from ({query.strip().removesuffix(';')}\n)"
+    raise UserError("Give one query that only reads: SELECT, FROM, DESCRIBE or SHOW TABLES.")
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -7,12 +7,14 @@ from usage_assets.catch_up import catch_up
 from usage_assets.config import load_config, time_zone
 from usage_assets.home import Home
 from usage_assets.ledger import faults
+from usage_assets.ledger.coverage import coverage
 from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import ledger_zone, today
-from usage_assets.ledger.warehouse import Ledger, open_ledger
+from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.readers.scan import Root, find_roots
 from usage_assets.reports.budgets import BudgetStatus, budget_status
 from usage_assets.reports.filters import Filters, Row, stored_values
+from usage_assets.reports.names import counted
 from usage_assets.reports.query import Report, report
 
 TEAM_KINDS = ("person", "team", "machine")
@@ -55,35 +57,25 @@ def answer(
         )
         zone = ledger_zone(ledger)
         budgets = budget_status(ledger.db, config, today(zone))
-        coverage = _coverage(ledger) if config.team.source or kind in TEAM_KINDS else []
-        warnings = [_silent(coverage), _left_out(faults.unreadable(ledger), found.totals)]
+        machines = coverage(ledger)
+        warnings = [_silent(machines), _left_out(faults.unreadable(ledger), found.totals)]
         shows_projects = "project" in (*found.columns, breakdown)
         is_empty = not found.rows and not ledger.value("select count(*) from usage_events")
         return Answer(
             report=replace(found, notes=[*found.notes, *filter(None, warnings)]),
             zone=time_zone(filters.timezone) if filters.timezone else zone,
             budgets=budgets,
-            coverage=coverage,
+            coverage=machines,
             projects=stored_values(ledger.db, "project") if shows_projects else [],
             searched=find_roots(config).roots if is_empty else None,
         )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _coverage(ledger: Ledger) -> list[Row]:
-    from usage_assets.ledger.coverage import coverage
-
-    return coverage(ledger)
-
-
-def _silent(coverage: list[Row]) -> str | None:
-    if not (silent := sum(machine["status"] != "ok" for machine in coverage)):
+def _silent(machines: list[Row]) -> str | None:
+    if not (silent := sum(machine["status"] != "ok" for machine in machines)):
         return None
     return (
-        f"Warning: {silent} of {counted(len(coverage), 'machine')} late or missing, so recent "
+        f"Warning: {silent} of {counted(len(machines), 'machine')} late or missing, so recent "
         "figures may be too low. See `usage-assets report machine`."
     )
 

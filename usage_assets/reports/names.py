@@ -1,4 +1,4 @@
-"""Short names for projects and sessions, and from a name back to the stored value."""
+"""How things are named to people, and from a typed name back to the stored value."""
 
 import os
 import re
@@ -48,6 +48,10 @@ def from_home(path: str) -> str:
     """A path with ~ for the home folder."""
     home = str(Path.home())
     return f"~{path.removeprefix(home)}" if path.startswith(home + os.sep) else path
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _spellings(name: str) -> tuple[str, str]:

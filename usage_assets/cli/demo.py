@@ -1,0 +1,70 @@
+import shlex
+from contextlib import ExitStack
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from usage_assets import clock
+from usage_assets.cli import tables
+from usage_assets.cli.output import plain
+from usage_assets.cli.tables import say
+from usage_assets.errors import UserError
+from usage_assets.reports.demo import DAYS, Demo
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep the demo in this folder, or go on with the one that is there.",
+)
+@click.option("--dashboard", is_flag=True, help="Open the dashboard on it at the end.")
+@click.argument("command", nargs=-1)
+def demo(keep: Path | None, dashboard: bool, command: tuple[str, ...]) -> None:
+    """Try everything on made-up logs. Your own logs and warehouse are not touched.
+
+    Shows some reports and runs the Dagster and dbt pipeline or, given a COMMAND, runs that on
+    the demo: `usage-assets demo report blocks`.
+    """
+    with ExitStack() as stack:
+        folder = keep or Path(stack.enter_context(TemporaryDirectory(prefix="usage-assets-demo-")))
+        made_up = Demo(folder.expanduser().absolute())
+        if not made_up.is_ready:
+            calls = made_up.create()
+            say(f"Made up {calls:,} calls by three agents over {DAYS} days.", err=True)
+        if command:
+            raise SystemExit(made_up.run(*command))
+        _tour(made_up)
+        if dashboard:
+            raise SystemExit(made_up.run("dashboard"))
+    _say_what_next(keep)
+
+
+def _tour(made_up: Demo) -> None:
+    fortnight = clock.now().date() - timedelta(days=13)
+    for command in (
+        "report model",
+        "report branch --project storefront",
+        f"report daily --since {fortnight}",
+        "refresh",
+    ):
+        say()
+        say(f"$ usage-assets {command}", tables.ACCENT)
+        if made_up.run(*command.split()):
+            raise UserError(f"The demo stopped because `{command}` failed.")
+
+
+def _say_what_next(keep: Path | None) -> None:
+    folder = plain(shlex.quote(str(keep))) if keep else "demo"
+    say()
+    say("To see more:" if keep else "The demo's folder is gone again. To keep one and see more:")
+    for command, purpose in (
+        ("", "this tour"),
+        ("dashboard", "the live dashboard"),
+        ("up", "Dagster's UI"),
+        ("report blocks", "any other command"),
+    )[bool(keep) :]:
+        click.echo(f"  usage-assets demo --keep {folder} {command:13}  # {purpose}")

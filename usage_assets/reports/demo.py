@@ -1,0 +1,98 @@
+"""A made-up user in a folder of its own, from which nothing leads to the real one."""
+
+import os
+import site
+import subprocess
+import sys
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from usage_assets.config import Config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger.settings import expected_zone, today
+
+DAYS = 90
+LINES = 40_000
+FILES = 500
+
+# What Python, the terminal and a browser need. Any other variable could name real logs.
+_KEPT = {
+    *("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "TMPDIR", "TEMP", "TMP", "LD_LIBRARY_PATH"),
+    *("PYTHONPATH", "PYTHONIOENCODING", "PYTHONUTF8", "LANG", "LC_ALL", "LC_CTYPE"),
+    *("TERM", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR"),
+    *("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"),
+}
+_CONFIG = """\
+timezone = "{zone}"
+start_date = {start}
+
+[budgets]
+daily_usd = 40
+monthly_usd = 500
+"""
+
+
+@dataclass(frozen=True)
+class Demo:
+    folder: Path
+
+    @property
+    def is_ready(self) -> bool:
+        return self._marker.exists()
+
+    def create(self) -> int:
+        """Write the logs and a config, and return the number of calls in the logs."""
+        from usage_assets.synthetic import generate_home
+
+        data = Home(self.folder / "data")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if any(self.folder.iterdir()):
+                raise UserError(f"{self.folder} is not empty. Give the demo a new or empty folder.")
+            data.path.mkdir(mode=0o700)
+        except OSError as error:
+            raise UserError(f"Cannot use {self.folder} for the demo: {error.strerror}.") from None
+        try:
+            zone = expected_zone(data, Config())
+        except UserError:
+            zone = expected_zone(data, Config(timezone="UTC"))
+        end = today(zone)
+        totals = generate_home(
+            self.folder / "home",
+            end=end,
+            lines=LINES,
+            files=FILES,
+            days=DAYS,
+            short_text=True,
+            zone=zone,
+        )
+        data.config.write_text(_CONFIG.format(zone=zone.key, start=end - timedelta(days=DAYS)))
+        self._marker.write_text("Made-up logs from `usage-assets demo`. Safe to delete.\n")
+        return totals.events
+
+    def run(self, *arguments: str) -> int:
+        """Run a command as the made-up user, and return its exit status."""
+        command = [sys.executable, "-m", "usage_assets", *arguments]
+        with subprocess.Popen(command, env=self.environment(), cwd=self.folder) as process:
+            try:
+                return process.wait()
+            except KeyboardInterrupt:
+                # The terminal has interrupted it too; let it stop before its folder goes.
+                process.wait()
+                raise
+
+    def environment(self) -> dict[str, str]:
+        home = str(self.folder / "home")
+        return {name: value for name, value in os.environ.items() if name in _KEPT} | {
+            "HOME": home,
+            "USERPROFILE": home,
+            "USAGE_ASSETS_HOME": str(self.folder / "data"),
+            # Python finds a per-user install through the home folder.
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
+
+    @property
+    def _marker(self) -> Path:
+        return self.folder / "usage-assets-demo.txt"

@@ -1,0 +1,129 @@
+"""From records to events, prices and marts."""
+
+from collections.abc import Iterator
+
+from usage_assets import pricing
+from usage_assets.ledger.coverage import coverage
+from usage_assets.ledger.faults import unpriced
+from usage_assets.ledger.settings import ledger_zone, today
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.reports.adhoc import lagging_marts
+from usage_assets.reports.doctor.finding import Finding
+from usage_assets.reports.marts import MARTS
+from usage_assets.reports.names import counted, from_home
+
+STALE_PRICES_DAYS = 60
+_REFRESH = "usage-assets refresh"
+_CAVEATS = {
+    "partial": "logged before the reply ended, so output may be too low",
+    "model_guessed": "logged without a model, so it was inferred",
+    "parent_unknown": "from a fork whose parent's log is gone, so history may be counted as new",
+}
+_RECORDS_AND_EVENTS = """
+    select provider, coalesce(read, 0) as read, records, coalesce(events, 0) as events
+    from (
+        select provider, count(*) as records from raw_messages where role = 'call' group by all
+    )
+    left join (select provider, count(*) as events from usage_events group by all) using (provider)
+    left join (select provider, sum(calls) as read from source_files group by all) using (provider)
+    order by provider
+"""
+
+
+def warehouse(ledger: Ledger) -> Finding:
+    [(events, first, last)] = ledger.db.execute(
+        "select count(*), min(day), max(day) from usage_events"
+    ).fetchall()
+    days = f" from {first} to {last}" if events else ""
+    detail = (
+        f"{from_home(str(ledger.home.warehouse))}: {counted(events, 'event')}{days}, "
+        f"time zone {ledger_zone(ledger).key}"
+    )
+    return Finding("setup", "ok", "warehouse", detail, events)
+
+
+def counting(ledger: Ledger) -> Iterator[Finding]:
+    for provider, read, archived, events in ledger.db.execute(_RECORDS_AND_EVENTS).fetchall():
+        # The archive takes an exact copy once, and keeps the records of logs that are gone.
+        records = max(read, archived)
+        collapsed = max(records - events, 0)
+        detail = f"{counted(records, 'record')} gave {counted(events, 'event')}"
+        if collapsed:
+            detail += f"; {collapsed:,} duplicate or not billable"
+        yield Finding("counting", "ok", provider, detail, collapsed)
+    for provider, caveat, events in ledger.db.execute(
+        "select provider, caveat, count(*) from usage_events where caveat is not null "
+        "group by all order by all"
+    ).fetchall():
+        meaning = f": {_CAVEATS[caveat]}" if caveat in _CAVEATS else ""
+        detail = f"{counted(events, 'event')} marked {caveat}{meaning}"
+        yield Finding("counting", "note", provider, detail, events)
+    yield from _out_of_range(ledger)
+
+
+def prices(ledger: Ledger) -> Iterator[Finding]:
+    dated = pricing.price_table_date()
+    age = max((today(ledger_zone(ledger)) - dated).days, 0)
+    detail = f"genai-prices {pricing.price_table_version()}, {counted(age, 'day')} old ({dated})"
+    if age > STALE_PRICES_DAYS:
+        yield Finding("prices", "warning", "table", f"{detail}. Upgrade usage-assets.", age)
+    else:
+        yield Finding("prices", "ok", "table", detail, age)
+    for row in unpriced(ledger):
+        detail = (
+            f"{row['model']} has no price for {counted(row['events'], 'event')} from "
+            f"{row['first_day']} to {row['last_day']}. Add to config.toml:"
+        )
+        fix = pricing.config_example(row["model"], row["speed"])
+        yield Finding("prices", "warning", row["provider"], detail, row["events"], fix)
+
+
+def marts(ledger: Ledger) -> Iterator[Finding]:
+    built = {row["mart"] for row in ledger.rows("select mart from mart_watermark")}
+    if not built:
+        detail = "Not materialized yet. Reports do not need them; notebooks and BI tools do."
+        yield Finding("marts", "note", "all", detail, fix=_REFRESH)
+        return
+    lagging = lagging_marts(ledger)
+    for mart in MARTS:
+        if mart not in built:
+            yield Finding("marts", "warning", mart, "not materialized", fix=_REFRESH)
+        elif days := lagging.get(mart):
+            yield Finding(
+                "marts", "note", mart, f"behind on {counted(days, 'day')}", days, _REFRESH
+            )
+    if not ledger.home.marts.exists():
+        yield Finding("marts", "warning", "all", "marts.duckdb is missing", fix=_REFRESH)
+    elif not lagging and built >= set(MARTS):
+        yield Finding("marts", "ok", "all", "Up to date with the events.", 0)
+
+
+def team(ledger: Ledger) -> Iterator[Finding]:
+    machines = coverage(ledger)
+    if reporting := sum(row["status"] == "ok" for row in machines):
+        yield Finding("team", "ok", "all", f"{counted(reporting, 'machine')} up to date", reporting)
+    for row in machines:
+        if row["status"] != "ok":
+            through = f"{row['machine']} has reported through {row['through_day']}"
+            detail = f"{row['status']}: {through if row['machine'] else 'has never pushed'}"
+            yield Finding("team", "warning", row["person"], detail)
+
+
+def _out_of_range(ledger: Ledger) -> Iterator[Finding]:
+    start = ledger.config.start_date
+    [(early, first, late, last)] = ledger.db.execute(
+        "select count_if(day < ?), min(day), count_if(day > ?), max(day) from usage_events",
+        [start, today(ledger_zone(ledger))],
+    ).fetchall()
+    if early:
+        detail = (
+            f"{counted(early, 'event')} before start_date, {start}. Reports count them, but "
+            "Dagster has no partition for their days. To add those, put in config.toml:"
+        )
+        yield Finding("counting", "warning", "dates", detail, early, f"start_date = {first}")
+    if late:
+        detail = (
+            f"{counted(late, 'event')} in the future, up to {last}: a clock was wrong. "
+            "Reports count them on the day that was logged."
+        )
+        yield Finding("counting", "warning", "dates", detail, late)

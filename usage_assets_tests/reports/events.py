@@ -1,0 +1,52 @@
+"""An in-memory usage_events table, as the dashboard holds one, and reading a command's JSON."""
+
+import json
+from datetime import datetime
+from decimal import Decimal
+
+import duckdb
+
+from usage_assets.ledger.schema import MIGRATIONS
+
+_DEFAULTS = {
+    "provider": "claude",
+    "account": "default",
+    "session_id": "s1",
+    "project": "/home/ana/shop",
+    "git_branch": None,
+    "is_subagent": False,
+    "ts": "2026-05-04 12:00",
+    "model": "opus",
+    "speed": "standard",
+    "input_tokens": 1,
+    "output_tokens": 2,
+    "cache_read_tokens": 3,
+    "cache_create_tokens": 4,
+    "cost_usd": "1",
+    "cache_savings_usd": None,
+    "person": None,
+    "machine": None,
+}
+_DB = duckdb.connect()
+_DB.execute((MIGRATIONS / "001/1_ledger.sql").read_text())
+_DB.execute("alter table usage_events rename to shape")
+
+
+def holding(*events):
+    """The one shared connection, with these events, given as changes to the defaults."""
+    rows = [_DEFAULTS | event for event in events]
+    rows = [row | {"day": datetime.fromisoformat(str(row["ts"])).date()} for row in rows]
+    _DB.execute("create or replace table usage_events as from shape")
+    if rows:
+        cells = ", ".join(f"row ->> '{name}' as {name}" for name in rows[0])
+        _DB.execute(
+            f"insert into usage_events by name select {cells} from unnest(?::json[]) as rows(row)",
+            [[json.dumps(row, default=str) for row in rows]],
+        )
+    return _DB
+
+
+def printed(machine, *arguments):
+    result = machine.invoke(*arguments, "--format", "json")
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout, parse_float=Decimal)
