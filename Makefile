@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+ifneq ($(shell command -v uv),)
+CREATE := uv venv --quiet --python '>=3.11' .venv
+INSTALL := uv pip install --quiet --compile-bytecode --python .venv
+else
+CREATE := $(PYTHON) -m venv .venv
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+endif
+
+.PHONY: run up demo test lint bench spark constraints
+
+run: .venv/.with-core  ## Materialize your own logs and print the daily table
+	@$(BIN)/usage-assets refresh
+	@$(BIN)/usage-assets report daily
+
+up: .venv/.with-core  ## Dagster's UI and daemon, with the sensor on
+	@$(BIN)/usage-assets up
+
+demo: .venv/.with-core  ## The whole pipeline on generated logs
+	@$(BIN)/usage-assets demo
+
+test: .venv/.with-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/.with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.with-core  ## Needs npm, for ccusage
+	$(BIN)/python -m benchmarks $(ARGS)
+
+spark: .venv/.with-spark  ## Install the Spark extra, which `make test` then tests too
+
+constraints: .venv/.with-dev  ## Pin every dependency again
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || command -v uv >/dev/null \
+		|| { echo "Python 3.11 or newer is needed: make PYTHON=/path/to/python" >&2; exit 1; }
+	@$(CREATE)
+
+.venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv ..." >&2
+	@$(INSTALL) --constraint constraints.txt --editable '.$(if $(filter core,$*),,[$*])'
+	@touch $@
