@@ -1,0 +1,158 @@
+"""Events and marts as Delta or Parquet, with only what changed written again.
+
+A manifest at the destination holds a digest of each day. Days are marked unknown there before
+they are written, so an export that is killed is finished by the next one.
+"""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from filelock import FileLock
+
+from usage_assets.config import Config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.lake.export_formats import FORMATS, WHOLE, Change
+from usage_assets.lake.store import Store
+from usage_assets.ledger.warehouse import Ledger, open_ledger
+
+MANIFEST = "_usage_assets_export.json"
+TABLES = (
+    "usage_events",
+    "session_prompts",
+    "daily_mart",
+    "session_mart",
+    "project_mart",
+    "provider_day_mart",
+    "model_day_mart",
+)
+# Spark and Delta have no such types. Our timestamps are UTC, and say so once they leave.
+_PORTABLE_TYPES = {"HUGEINT": "bigint", "UBIGINT": "decimal(20, 0)", "TIMESTAMP": "timestamptz"}
+
+
+class Contents(msgspec.Struct):
+    columns: list[str] = []
+    # By ISO day, or under WHOLE for a table without days.
+    digests: dict[str, str] = {}
+
+
+class Manifest(msgspec.Struct):
+    warehouse: str
+    format: str
+    tables: dict[str, Contents] = {}
+
+
+@dataclass(frozen=True)
+class Exported:
+    table: str
+    rows_written: int
+    days_replaced: int | None
+
+
+def export(
+    home: Home, config: Config, store: Store, file_format: str, *, take_over: bool = False
+) -> list[Exported]:
+    """Bring the destination level with the warehouse, which stays free while files travel."""
+    writer = FORMATS[file_format]
+    with FileLock(home.path / "export.lock"), TemporaryDirectory(dir=home.path) as folder:
+        with store.explained():
+            found = _read_manifest(store, file_format)
+            before = {name: found.tables.get(name, Contents()) for name in TABLES}
+            for name, contents in before.items():
+                lost = writer.lost(store.child(name), set(contents.digests))
+                before[name] = Contents() if lost else contents
+        with open_ledger(home, config) as ledger:
+            warehouse = _warehouse_id(ledger)
+            if found.warehouse not in ("", warehouse) and not take_over:
+                raise UserError(
+                    f"{store.uri} holds the export of another warehouse. "
+                    "Choose another folder, or replace it with `export --take-over`."
+                )
+            after = {name: _contents(ledger, name) for name in TABLES}
+            changes = [_stage(ledger, name, before[name], after[name], folder) for name in TABLES]
+        if after != before or found.warehouse != warehouse:
+            with store.explained():
+                store.make()
+                unsure = {c.table: _unsure(before[c.table], c) for c in changes}
+                _write_manifest(store, Manifest(warehouse, file_format, unsure))
+                for change in changes:
+                    if change.days or change.is_total:
+                        writer.write(store.child(change.table), change)
+                _write_manifest(store, Manifest(warehouse, file_format, after))
+    return [Exported(c.table, c.rows, None if WHOLE in c.days else len(c.days)) for c in changes]
+
+
+def _read_manifest(store: Store, file_format: str) -> Manifest:
+    names = store.names()
+    if MANIFEST not in names:
+        if taken := names & {"_delta_log", *TABLES}:
+            raise UserError(
+                f"{store.uri} already holds {min(taken)}, which is not from an export and has "
+                "not been changed. Export to a new or empty folder."
+            )
+        return Manifest("", file_format)
+    with store.files().open_input_file(MANIFEST) as file:
+        try:
+            manifest = msgspec.json.decode(file.read(), type=Manifest)
+        except msgspec.DecodeError:
+            raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
+    if manifest.format != file_format:
+        raise UserError(
+            f"{store.uri} holds an export as {manifest.format}. "
+            f"Add --as {manifest.format}, or choose another folder for {file_format}."
+        )
+    return manifest
+
+
+def _write_manifest(store: Store, manifest: Manifest) -> None:
+    with store.files().open_output_stream(MANIFEST) as file:
+        file.write(msgspec.json.encode(manifest))
+
+
+def _unsure(contents: Contents, change: Change) -> Contents:
+    if change.is_total:
+        return Contents()
+    return Contents(contents.columns, contents.digests | dict.fromkeys(change.days, ""))
+
+
+def _warehouse_id(ledger: Ledger) -> str:
+    if "export_id" not in ledger.state():
+        with ledger.transaction():
+            ledger.set_state("export_id", secrets.token_hex(8))
+    return ledger.state()["export_id"]
+
+
+def _contents(ledger: Ledger, table: str) -> Contents:
+    if not ledger.value("select true from information_schema.tables where table_name = ?", [table]):
+        raise UserError(f"{table} has not been built yet. Run `usage-assets refresh` first.")
+    columns = [
+        '"{0}"::{1} as "{0}"'.format(name.replace('"', '""'), _PORTABLE_TYPES.get(kind, kind))
+        for name, kind, *_ in ledger.db.execute(f"describe {table}").fetchall()
+        if name != "match_key"
+    ]
+    day = "day::varchar" if '"day"::DATE as "day"' in columns else f"'{WHOLE}'"
+    digests = ledger.db.execute(
+        f"select {day}, count(*) || ':' || sum(hash(whole_row)) "
+        f"from (select {', '.join(columns)} from {table}) as whole_row group by all"
+    )
+    return Contents(columns, dict(digests.fetchall()))
+
+
+def _stage(ledger: Ledger, table: str, before: Contents, after: Contents, folder: str) -> Change:
+    """Copy the rows that must be written to a local file."""
+    is_total = before.columns != after.columns
+    old = {} if is_total else before.digests
+    days = sorted(day for day in old | after.digests if old.get(day) != after.digests.get(day))
+    path, rows = Path(folder, f"{table}.parquet"), 0
+    has_days = '"day"::DATE as "day"' in after.columns
+    if days or is_total:
+        query = f"select {', '.join(after.columns)} from {table}"
+        if has_days and not is_total:
+            listed = ", ".join(f"date '{day}'" for day in days if day in after.digests)
+            query += f" where day in ({listed or 'null'})"
+        order = "order by day" if has_days else ""
+        rows = ledger.value(f"copy ({query} {order}) to ?", [str(path)])
+    return Change(table, path, rows, days, is_total, has_days)

@@ -1,0 +1,52 @@
+"""The names under which a person, a machine and a project leave a laptop."""
+
+import getpass
+import hmac
+import re
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+from usage_assets.config.lake import Team, label
+from usage_assets.errors import UserError
+
+_HOME_FOLDER = re.compile(r"(?:.*/(?:home|users)/[^/]+|/root|~|[a-z]:)?", re.I)
+# Some agents name a folder after a whole path, with dashes for its slashes.
+_FLATTENED_PATH = re.compile(r"^(?:[a-z]-)?-|(?:^|-)(?:home|Users)-.*-|%2F|^[0-9a-f]{32,}$")
+
+
+@dataclass(frozen=True)
+class Sender:
+    person: str
+    machine: str
+
+    @classmethod
+    def of(cls, team: Team, person: str | None = None, machine: str | None = None) -> "Sender":
+        person = label(person or team.person or getpass.getuser())
+        machine = label(machine or team.machine or socket.gethostname().partition(".")[0])
+        if not person or not machine:
+            raise UserError("A person's or machine's label cannot be blank.")
+        return cls(pseudonym("person", person, team), pseudonym("machine", machine, team))
+
+
+def pseudonym(kind: str, name: str, team: Team) -> str:
+    """The name itself, unless the config has a key."""
+    if not team.pseudonym_key:
+        return name
+    digest = hmac.digest(team.pseudonym_key.encode(), f"{kind}:{name}".encode(), "sha256")
+    return f"{kind}-{digest.hex()[:12]}"
+
+
+def project_name(project: str, repository: str | None) -> str | None:
+    """The repository, else the folder's last name unless that would give a home folder away."""
+    if repository:
+        return repository
+    path = project.replace("\\", "/").rstrip("/")
+    name = path.rpartition("/")[2]
+    is_private = (
+        path.startswith("sha256:")
+        or _HOME_FOLDER.fullmatch(path)
+        or _FLATTENED_PATH.search(name)
+        or name.lower() == Path.home().name.lower()
+    )
+    return None if is_private or not name.strip(".") else name

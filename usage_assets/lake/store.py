@@ -1,0 +1,138 @@
+"""A folder on a disk or in a bucket, and what to say when it fails."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from deltalake import DeltaTable
+from deltalake.exceptions import DeltaError, TableNotFoundError
+from deltalake.fs import DeltaStorageHandler
+from pyarrow import ArrowException
+from pyarrow.fs import FileSelector
+
+from usage_assets.config.lake import check_uri
+from usage_assets.errors import UserError
+from usage_assets.lake import StoreError
+
+SCHEMES = ("s3", "s3a", "gs", "az", "azure", "abfs", "abfss")
+# The library's own defaults keep trying for three minutes.
+_PATIENCE = {"max_retries": "3", "retry_timeout": "4s", "connect_timeout": "4s"}
+_FIRST_ANSWER = {"timeout": "4s", "max_retries": "1", "retry_timeout": "2s"}
+_SECRET_NAME = re.compile("key|secret|token|sas|password|credential|service_account", re.I)
+_CAUSES = {
+    r"\b40[13] |AccessDenied|credential|Permission denied|Read-only file": (
+        "access was refused. Check the credentials and what they are allowed to do"
+    ),
+    "NoSuchBucket|ContainerNotFound": "the bucket does not exist",
+    "error sending request|timed out|dns error": (
+        "the store cannot be reached. Check the network and the endpoint"
+    ),
+    "(?:reader|writer|table) (?:features?|version)|Unsupported.*(?:feature|protocol)": (
+        "the table is in a newer Delta format than this release supports. Upgrade usage-assets"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    uri: str
+    options: dict[str, str] = field(repr=False)
+
+    @classmethod
+    def at(cls, uri: str, options: Mapping[str, object]) -> "Store":
+        try:
+            check_uri(uri)
+        except ValueError as error:
+            raise UserError(f"{error}.") from None
+        if not uri.strip():
+            raise UserError("The table's URI is empty.")
+        scheme, is_remote, rest = uri.strip().partition("://")
+        if not is_remote or scheme == "file":
+            path = url2pathname(urlsplit(uri).path) if is_remote else uri
+            return cls(str(Path(path).expanduser().absolute()), {})
+        if scheme.lower() not in SCHEMES:
+            raise UserError(f"A table's URI is a path, or starts with one of {', '.join(SCHEMES)}.")
+        given = {
+            name.lower(): str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in options.items()
+        }
+        return cls(f"{scheme.lower()}://{rest.rstrip('/')}", _PATIENCE | given)
+
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.uri
+
+    def child(self, name: str) -> "Store":
+        return replace(self, uri=f"{self.uri}/{name}")
+
+    def files(self) -> Any:
+        """A PyArrow file system handler whose paths are relative to this folder."""
+        return DeltaStorageHandler(self.uri, self.options)
+
+    def brisk(self) -> "Store":
+        """The same folder, for small requests: a silent store fails in seconds."""
+        return self if self.is_local else replace(self, options=self.options | _FIRST_ANSWER)
+
+    def names(self) -> set[str]:
+        """What the folder holds at its top level."""
+        if self.is_local:
+            return {path.name for path in Path(self.uri).iterdir()} if self._exists() else set()
+        listed = self.brisk().files().get_file_info_selector(FileSelector("", True))
+        return {entry.base_name for entry in listed}
+
+    def make(self) -> None:
+        if self.is_local:
+            Path(self.uri).mkdir(parents=True, exist_ok=True)
+
+    def find_table(self, version: int | None = None) -> DeltaTable | None:
+        if "_delta_log" not in self.names():
+            return None
+        try:
+            return DeltaTable(self.uri, version, self.options)
+        except TableNotFoundError:
+            return None
+
+    def table(self, version: int | None = None) -> DeltaTable:
+        table = self.find_table(version)
+        if table is None:
+            raise StoreError(f"There is no Delta table at {self.uri}.")
+        return table
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the library's failures into one message that holds no credentials."""
+        try:
+            yield
+        except Exception as error:
+            # The Rust side raises some failures as a bare Exception.
+            is_ours = isinstance(error, DeltaError | OSError | ArrowException)
+            if not is_ours and type(error) is not Exception:
+                raise
+            cause = self.cause(error)
+            # Dagster logs an exception's context even when it is suppressed.
+            error.args = ()
+            raise StoreError(f"Cannot use {self.uri}: {cause}.") from None
+
+    def cause(self, error: Exception) -> str:
+        text = " ".join(
+            re.sub(r"\x1b\[\d+m|\N{DOWNWARDS ARROW WITH TIP RIGHTWARDS}", "", str(error)).split()
+        )
+        text = re.sub(r"<\?xml.*?<Code>(\w+).*|\w+://\S+", r"\1", text)
+        for pattern, cause in _CAUSES.items():
+            if re.search(pattern, text.replace(self.uri, ""), re.I):
+                return cause
+        if "builder error" in text or "BadScheme" in text:
+            return 'the endpoint is not valid. One without TLS needs allow_http = "true"'
+        for name, value in [*self.options.items(), *os.environ.items()]:
+            if _SECRET_NAME.search(name) and len(value) > 3:
+                text = text.replace(value, "***")
+        return text[:300].rstrip(". ")
+
+    def _exists(self) -> bool:
+        return Path(self.uri).exists()
