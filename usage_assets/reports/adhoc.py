@@ -5,9 +5,9 @@ import re
 import duckdb
 
 from usage_assets.errors import UserError
+from usage_assets.ledger.marts import MARTS
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Connection, Row
-from usage_assets.reports.marts import MARTS
 
 MAX_ROWS = 1_000_000
 # Python's nearest type would lose part of these, so DuckDB writes them as text.

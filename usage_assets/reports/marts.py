@@ -7,12 +7,11 @@ import duckdb
 
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger.marts import MARTS
 from usage_assets.ledger.warehouse import OFFLINE
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MARTS = ("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart")
 
 
 def read_mart(name: str) -> "pd.DataFrame":
@@ -36,5 +35,5 @@ def read_mart(name: str) -> "pd.DataFrame":
             ) from None
         except duckdb.IOException:
             raise UserError(
-                f"{home.marts} is damaged. Run `usage-assets refresh --force` to publish it again."
+                f"{home.marts} is damaged. Run `usage-assets refresh` to publish it again."
             ) from None

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from usage_assets import pricing
 from usage_assets.ledger.coverage import coverage
 from usage_assets.ledger.faults import unpriced
+from usage_assets.ledger.marts import MARTS, are_current, watermarks
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.adhoc import lagging_marts
 from usage_assets.reports.doctor.finding import Finding
-from usage_assets.reports.marts import MARTS
 from usage_assets.reports.names import counted, from_home
 
 STALE_PRICES_DAYS = 60
@@ -79,7 +79,7 @@ def prices(ledger: Ledger) -> Iterator[Finding]:
 
 
 def marts(ledger: Ledger) -> Iterator[Finding]:
-    built = {row["mart"] for row in ledger.rows("select mart from mart_watermark")}
+    built = set(watermarks(ledger))
     if not built:
         detail = "Not materialized yet. Reports do not need them; notebooks and BI tools do."
         yield Finding("marts", "note", "all", detail, fix=_REFRESH)
@@ -87,15 +87,13 @@ def marts(ledger: Ledger) -> Iterator[Finding]:
     lagging = lagging_marts(ledger)
     for mart in MARTS:
         if mart not in built:
-            yield Finding("marts", "warning", mart, "not materialized", fix=_REFRESH)
+            yield Finding("marts", "warning", mart, "not materialized")
         elif days := lagging.get(mart):
-            yield Finding(
-                "marts", "note", mart, f"behind on {counted(days, 'day')}", days, _REFRESH
-            )
-    if not ledger.home.marts.exists():
-        yield Finding("marts", "warning", "all", "marts.duckdb is missing", fix=_REFRESH)
-    elif not lagging and built >= set(MARTS):
-        yield Finding("marts", "ok", "all", "Up to date with the events.", 0)
+            yield Finding("marts", "note", mart, f"behind on {counted(days, 'day')}", days)
+    if are_current(ledger):
+        yield Finding("marts", "ok", "all", "Up to date with the events, and published.", 0)
+    else:
+        yield Finding("marts", "note", "all", "marts.duckdb is not up to date.", fix=_REFRESH)
 
 
 def team(ledger: Ledger) -> Iterator[Finding]:
@@ -117,13 +115,13 @@ def _out_of_range(ledger: Ledger) -> Iterator[Finding]:
     ).fetchall()
     if early:
         detail = (
-            f"{counted(early, 'event')} before start_date, {start}. Reports count them, but "
+            f"{counted(early, 'event')} before start_date, {start}. They are counted, but "
             "Dagster has no partition for their days. To add those, put in config.toml:"
         )
         yield Finding("counting", "warning", "dates", detail, early, f"start_date = {first}")
     if late:
         detail = (
             f"{counted(late, 'event')} in the future, up to {last}: a clock was wrong. "
-            "Reports count them on the day that was logged."
+            "They are counted on the day that was logged."
         )
         yield Finding("counting", "warning", "dates", detail, late)
