@@ -1,0 +1,1 @@
+usage_assets/orchestration/dagster.yaml

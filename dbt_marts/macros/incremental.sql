@@ -1,0 +1,92 @@
+{#
+    A mart is replaced a unit at a time: a day, a session or a project. A unit is stale if the
+    run's days touch it, or if a load after the mart's watermark changed it. The model names the
+    columns of its unit in `meta.unit`, and reads its events through stale_events().
+    Only stale_events() and only_stale() are portable: outside DuckDB they leave the rows whole.
+#}
+
+{% macro stale_events() -%}
+    select * from {{ source('ledger', 'usage_events') }}
+    {{ only_stale() }}
+    {%- if is_incremental() and 'day' not in config.get('meta').unit %}
+    {#- A literal lets DuckDB skip older events without reading them. #}
+    and day >= date '{{ run_query(earliest_stale_day()).rows[0][0] }}'
+    {%- endif %}
+{%- endmacro %}
+
+
+{% macro only_stale() -%}
+    {%- if is_incremental() -%}
+    where ({{ unit_columns() }}) in ({{ stale_units() }})
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro unit_columns() -%}
+    {{ config.get('meta').unit | join(', ') }}
+{%- endmacro %}
+
+
+{% macro stale_units() -%}
+    select {{ unit_columns() }} from ({{ unseen_changes() }})
+    {%- if var('first_day', none) %}
+    union
+    select {{ unit_columns() }}
+    from {{ source('ledger', 'usage_events') }}
+    where day between date '{{ var("first_day") }}' and date '{{ var("last_day") }}'
+    {%- endif %}
+{%- endmacro %}
+
+
+{# A change without a project is a prompt, which matters to sessions alone. #}
+{% macro unseen_changes() -%}
+    select *
+    from {{ source('ledger', 'pending_changes') }}
+    where load_id > (
+        select coalesce(max(load_id), 0)
+        from {{ source('ledger', 'mart_watermark') }}
+        where mart = '{{ this.identifier }}'
+    )
+    {%- if 'session_id' not in config.get('meta').unit %} and project is not null {%- endif %}
+{%- endmacro %}
+
+
+{# Each event of a stale unit is in the mart already, or else among the unseen changes. #}
+{% macro earliest_stale_day() -%}
+    select coalesce(min(day), date '9999-12-31')
+    from (
+        select first_day as day from {{ this }} {{ only_stale() }}
+        union all
+        select day from ({{ unseen_changes() }})
+        {%- if var('first_day', none) %}
+        union all
+        select date '{{ var("first_day") }}'
+        {%- endif %}
+    )
+{%- endmacro %}
+
+
+{# dbt's own delete+insert would keep the row of a group whose last event has moved away. #}
+{% macro get_incremental_replace_stale_sql(arg_dict) -%}
+    delete from {{ arg_dict.target_relation }}
+    where ({{ unit_columns() }}) in ({{ stale_units() }});
+
+    insert into {{ arg_dict.target_relation }} by name
+    select * from {{ arg_dict.temp_relation }}
+{%- endmacro %}
+
+
+{# A post-hook, so it commits with the rows. A load that is still open is taken again next time. #}
+{% macro move_watermark() -%}
+    {%- if target.type == 'duckdb' -%}
+    delete from {{ source('ledger', 'mart_watermark') }} where mart = '{{ this.identifier }}';
+
+    insert into {{ source('ledger', 'mart_watermark') }}
+    select
+        '{{ this.identifier }}',
+        coalesce(max(value::integer), 0),
+        make_timestamp(epoch_us(current_timestamp))
+    from {{ source('ledger', 'ledger_state') }}
+    where key = 'load'
+    {%- endif -%}
+{%- endmacro %}

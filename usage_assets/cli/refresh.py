@@ -1,0 +1,160 @@
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date
+
+import click
+
+from usage_assets.catch_up import derive_events, read_sources
+from usage_assets.cli.figures import dollars
+from usage_assets.cli.options import DAY
+from usage_assets.cli.output import plain, warn
+from usage_assets.config import Config, load_config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger import faults, marts, pending
+from usage_assets.ledger.normalize import ALL_DAYS, Load
+from usage_assets.ledger.pending import Days
+from usage_assets.ledger.warehouse import Ledger, open_ledger
+from usage_assets.orchestration.notices import collected_warnings
+from usage_assets.readers.scan import find_roots
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Read every log again and materialize every day.")
+@click.option("--since", type=DAY, help="The first day to materialize.")
+@click.option("--until", type=DAY, help="The last day to materialize.")
+@click.option(
+    "--stamper",
+    "stampers",
+    multiple=True,
+    metavar="NAME",
+    help="Use this stamper in place of those in the config. Repeatable.",
+)
+def refresh(force: bool, since: date | None, until: date | None, stampers: tuple[str, ...]) -> None:
+    """Materialize what has changed, as a Dagster run that `up` shows later."""
+    started = time.monotonic()
+    home = Home.locate()
+    config = load_config(home.config)
+    asked = Days(since or ALL_DAYS[0], until or ALL_DAYS[1])
+    days = _with_partitions(asked, home, config)
+    _warn_once_of_each_thing()
+
+    with collected_warnings() as warnings, open_ledger(home, config) as ledger:
+        with _progress_bar("Reading logs") as progress:
+            read_sources(ledger, progress=progress)
+            derive_events(ledger, stampers=stampers or None)
+        if "imported" not in ledger.state():
+            return _say_where_it_looked(ledger)
+        runs = [_days_with_events(ledger, days)] if force else pending.plan_runs(ledger, days)
+        changed = pending.changes(ledger, asked)
+        if not runs:
+            return _summarize(ledger, runs, asked, changed, started)
+        last_load = int(ledger.state()["load"])
+
+    with _progress_bar("Materializing") as progress:
+        progress(0, 0)
+        from usage_assets.orchestration.launch import materialize
+
+        materialize(
+            home, runs, force=force, stampers=stampers or None, warnings=warnings, progress=progress
+        )
+    with open_ledger(home, config, read_only=True) as ledger:
+        return _summarize(ledger, runs, asked, _plus_loads(ledger, changed, last_load), started)
+
+
+def _with_partitions(asked: Days, home: Home, config: Config) -> Days:
+    if not asked.length:
+        raise UserError(f"--since {asked.first} is after --until {asked.last}.")
+    existing = pending.partition_days(home, config)
+    if not (days := asked.within(existing)).length:
+        raise UserError(
+            f"Only the days from {existing.first} to today, {existing.last}, can be materialized. "
+            f"To begin earlier, set start_date in {home.config}."
+        )
+    return days
+
+
+def _days_with_events(ledger: Ledger, days: Days) -> Days:
+    first = ledger.value("select min(day) from usage_events where day between ? and ?", days)
+    return Days(first or days.last, days.last)
+
+
+def _plus_loads(ledger: Ledger, changed: Load, after: int) -> Load:
+    """Add what the runs themselves found."""
+    [(inserted, updated)] = ledger.db.execute(
+        "select sum(inserted), sum(updated) from loads where load_id > ?", [after]
+    ).fetchall()
+    return Load(changed.inserted + (inserted or 0), changed.updated + (updated or 0))
+
+
+def _warn_once_of_each_thing() -> None:
+    """The catch-up and each run would all warn of the same stamper."""
+    seen: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        is_repeat = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not is_repeat
+
+    for handler in logging.getLogger("usage_assets").handlers:
+        handler.addFilter(is_new)
+
+
+@contextmanager
+def _progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar that appears at the first report, so that having nothing to do stays quick."""
+    with ExitStack() as stack:
+        bars = []
+
+        def report(done: int, total: int) -> None:
+            if not bars:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                console = Console(stderr=True)
+                bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+                bars.append((stack.enter_context(bar), bar.add_task(title, total=None)))
+            bar, task = bars[0]
+            bar.update(task, completed=done, total=total or None)
+
+        yield report
+
+
+def _say_where_it_looked(ledger: Ledger) -> None:
+    paths: dict[str, list[str]] = {}
+    for root in find_roots(ledger.config).roots:
+        paths.setdefault(root.provider, []).append(root.path)
+    warn("No usage found. Looked in:")
+    for provider, folders in paths.items():
+        warn(f"  {provider}: {', '.join(folders)}")
+    warn(f"Add other folders as [[roots]] in {ledger.home.config}.")
+    _warn_of_unread_logs(ledger)
+
+
+def _warn_of_unread_logs(ledger: Ledger) -> None:
+    if unread := faults.unreadable(ledger):
+        warn(f"Logs not read in full: {len(unread):,}. `usage-assets doctor` lists them.")
+
+
+def _summarize(
+    ledger: Ledger, runs: list[Days], asked: Days, changed: Load, started: float
+) -> None:
+    events, cost = pending.totals(ledger, asked)
+    unpriced = ledger.value(
+        "select sum(unpriced_events) from provider_day_mart where day between ? and ?", asked
+    )
+    lines = {
+        "Materialized": ", ".join(map(str, runs)) or "nothing: already up to date",
+        "Events": f"{changed.inserted:,} inserted, {changed.updated:,} updated, "
+        f"{pending.unchanged(events, changed):,} unchanged",
+        **{mart: f"{rows:,} rows" for mart, rows in marts.row_counts(ledger).items()},
+        "Total cost": dollars(cost)
+        + (f", and {unpriced:,} calls with no price" if unpriced else ""),
+        "Marts": plain(str(ledger.home.marts)),
+        "Time": f"{time.monotonic() - started:.1f} s",
+    }
+    for label, value in lines.items():
+        click.echo(f"{label:<19}{value}")
+    _warn_of_unread_logs(ledger)

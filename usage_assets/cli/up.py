@@ -1,0 +1,37 @@
+import os
+import socket
+import sys
+
+import click
+
+from usage_assets.config import load_config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.readers.scan import find_roots
+
+HOST = "127.0.0.1"
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def up(port: int) -> None:
+    """Start Dagster's UI and daemon, with the sensor keeping the marts up to date."""
+    home = Home.locate()
+    # A mistake in the config is one line here, and a page of traceback once Dagster has started.
+    find_roots(load_config(home.config))
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise UserError(f"Cannot use port {port}: {reason}. Choose another with --port.") from None
+
+    from usage_assets.orchestration.instance import open_instance
+
+    open_instance(home).dispose()
+    click.echo(f"Starting Dagster at http://{HOST}:{port}. Press Ctrl+C to stop.", err=True)
+    command = [sys.executable, "-m", "dagster", "dev", "-m", "usage_assets.definitions"]
+    options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+    variables = {"DAGSTER_HOME": str(home.dagster), "USAGE_ASSETS_HOME": str(home.path)}
+    # Dagster reads .env and dagster.yaml from the working directory, and imports from it.
+    os.chdir(home.dagster)
+    os.execve(sys.executable, command + options, os.environ | variables)

@@ -1,0 +1,78 @@
+"""The Dagster instance in the data folder, and runs that died in it."""
+
+import shutil
+import time
+from importlib.resources import files
+
+import dagster as dg
+import psutil
+from filelock import FileLock
+
+from usage_assets.home import Home
+from usage_assets.ledger.marts import MARTS
+from usage_assets.orchestration.jobs import FORCE_BACKFILL, REFRESH
+
+LONGEST_START_SECONDS = 90
+_ASSETS = {dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)}
+_Status = dg.DagsterRunStatus
+_UNFINISHED = [_Status.NOT_STARTED, _Status.STARTING, _Status.STARTED, _Status.CANCELING]
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    """The instance that `refresh` and `up` share. Its dagster.yaml is the user's to edit."""
+    with FileLock(home.path / "dagster.lock"):
+        if not home.dagster.exists():
+            # Dagster cannot finish databases whose creation was cut short, so they are made aside.
+            draft = home.dagster.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            (draft / "dagster.yaml").write_bytes(_settings())
+            with dg.DagsterInstance.from_config(str(draft)) as instance:
+                instance.get_runs_count()
+                instance.all_instigator_state()
+                instance.get_asset_keys()
+            draft.rename(home.dagster)
+        elif not (home.dagster / "dagster.yaml").exists():
+            (home.dagster / "dagster.yaml").write_bytes(_settings())
+    return dg.DagsterInstance.from_config(str(home.dagster))
+
+
+def _settings() -> bytes:
+    return files(__package__).joinpath("dagster.yaml").read_bytes()
+
+
+def is_ours(run: dg.DagsterRun) -> bool:
+    """Whether it materializes this graph. A team's instance has other runs too."""
+    return run.job_name in (REFRESH, FORCE_BACKFILL) or bool(
+        _ASSETS & (run.asset_selection or {*()})
+    )
+
+
+def fail_dead_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    """Mark our runs whose process is gone as failed, which Dagster never does. Return the rest."""
+    alive = []
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
+        run = record.dagster_run
+        if not is_ours(run):
+            continue
+        if _is_alive(instance, record):
+            alive.append(run)
+        # It may have ended by itself since it was listed.
+        elif (latest := instance.get_run_by_id(run.run_id)) and not latest.is_finished:
+            instance.report_run_failed(latest, "The run's process has ended without finishing it.")
+    return alive
+
+
+def _is_alive(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:
+    run_id = record.dagster_run.run_id
+    starts = instance.get_records_for_run(run_id, of_type=dg.DagsterEventType.RUN_START).records
+    if not starts:
+        return time.time() - record.update_timestamp.timestamp() < LONGEST_START_SECONDS
+    start = starts[-1].event_log_entry
+    try:
+        process = psutil.Process(start.get_dagster_event().pid)
+        # A process that is younger than the run has only inherited its number.
+        is_same = process.create_time() < start.timestamp + 2
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,92 @@
+"""Runs a job inside this process, as `refresh` does, and records it for the UI."""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import dagster as dg
+
+from usage_assets.definitions import defs
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger.pending import Days
+from usage_assets.orchestration import jobs
+from usage_assets.orchestration.instance import fail_dead_runs, open_instance
+from usage_assets.orchestration.partitions import tags_for
+
+# Told how many partitions of assets have been recorded, and how many will be.
+Progress = Callable[[int, int], None]
+
+_QUIET: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def materialize(
+    home: Home,
+    runs: Sequence[Days],
+    *,
+    force: bool = False,
+    stampers: Sequence[str] | None = None,
+    warnings: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> None:
+    """Make a run for each range of days. Raises UserError at the first that fails."""
+    job = defs().resolve_job_def(jobs.FORCE_BACKFILL if force else jobs.REFRESH)
+    config = jobs.run_config(force=force, stampers=stampers, warnings=warnings) | _QUIET
+    total = len(job.asset_layer.executable_asset_keys) * sum(days.length for days in runs)
+    with open_instance(home) as instance:
+        fail_dead_runs(instance)
+        done = 0
+        for days in runs:
+            run_id = str(uuid.uuid4())
+            with _followed(instance, run_id, done, total, progress):
+                result = job.execute_in_process(
+                    config, instance, raise_on_error=False, run_id=run_id, tags=tags_for(days)
+                )
+            if not result.success:
+                raise UserError(_explain(result))
+            done += len(result.get_asset_materialization_events())
+
+
+@contextmanager
+def _followed(
+    instance: dg.DagsterInstance, run_id: str, done: int, total: int, progress: Progress | None
+) -> Iterator[None]:
+    """Report a run's materializations from its event log while it is under way."""
+    if progress is None:
+        yield
+        return
+    finished = threading.Event()
+
+    def follow(done: int) -> None:
+        cursor = None
+        while not finished.wait(0.5):
+            if instance.has_run(run_id):
+                page = instance.get_records_for_run(
+                    run_id, cursor, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
+                )
+                cursor, done = page.cursor, done + len(page.records)
+            progress(done, total)
+
+    follower = threading.Thread(target=follow, args=[done])
+    follower.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        follower.join()
+
+
+def _explain(result: dg.ExecuteInProcessResult) -> str:
+    reason = "It was interrupted, or Dagster could not start it."
+    for event in result.get_step_failure_events()[:1]:
+        failure = event.step_failure_data
+        if failure.user_failure_data:
+            reason = failure.user_failure_data.description or reason
+        elif error := failure.error and (failure.error.cause or failure.error):
+            reason = error.message.strip()
+    return (
+        f"Run {result.run_id[:8]} failed. {reason}\n"
+        "Nothing is lost: the next refresh takes up what is left. `usage-assets up` shows the run."
+    )

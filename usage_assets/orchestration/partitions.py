@@ -1,0 +1,42 @@
+"""One partition for each day, and the way between a run and its days."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import dagster as dg
+
+from usage_assets.config import Config
+from usage_assets.home import Home
+from usage_assets.ledger.pending import Days, partition_days
+from usage_assets.ledger.settings import expected_zone
+
+# Dagster has no other way to ask for a range. Its own command line sets the same tags.
+_DAY = "dagster/partition"
+_FIRST = "dagster/asset_partition_range_start"
+_LAST = "dagster/asset_partition_range_end"
+
+
+def daily_partitions(home: Home, config: Config) -> dg.DailyPartitionsDefinition:
+    return dg.DailyPartitionsDefinition(
+        start_date=partition_days(home, config).first.isoformat(),
+        timezone=expected_zone(home, config).key,
+        end_offset=1,  # Today.
+    )
+
+
+def tags_for(days: Days) -> dict[str, str]:
+    if days.length == 1:
+        return {_DAY: days.first.isoformat()}
+    return {_FIRST: days.first.isoformat(), _LAST: days.last.isoformat()}
+
+
+def days_in(tags: Mapping[str, str]) -> Days | None:
+    """The days of the run that has these tags. A run of checks alone has none."""
+    first, last = (tags.get(end, tags.get(_DAY)) for end in (_FIRST, _LAST))
+    return Days(date.fromisoformat(first), date.fromisoformat(last)) if first and last else None
+
+
+def days_of(context: dg.AssetExecutionContext) -> Days:
+    if days := days_in(context.run.tags):
+        return days
+    raise dg.Failure("Choose a day or a range of days to materialize.", allow_retries=False)

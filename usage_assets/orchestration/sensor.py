@@ -1,0 +1,142 @@
+"""The sensor: when anything has changed, request one run for the days that it left pending."""
+
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from hashlib import blake2b
+from itertools import takewhile
+from pathlib import Path
+
+import dagster as dg
+import msgspec
+
+from usage_assets import clock
+from usage_assets.catch_up import catch_up
+from usage_assets.config import Config, load_config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger.ingest import find_backlog
+from usage_assets.ledger.pending import Days, partition_days, plan_runs
+from usage_assets.ledger.settings import apply_settings
+from usage_assets.ledger.warehouse import BusyError, Ledger, open_ledger
+from usage_assets.orchestration import jobs
+from usage_assets.orchestration.instance import fail_dead_runs, is_ours
+from usage_assets.orchestration.notices import collected_warnings
+from usage_assets.orchestration.partitions import days_in, tags_for
+from usage_assets.orchestration.watch import LogWatcher
+from usage_assets.readers.scan import scan
+
+# A tick is cut off after a minute, so anything larger is left for the run to read.
+LARGEST_TICK_BYTES = 16 << 20
+# After one failed run, two in a row, and so on.
+RETRY_SECONDS = (10, 30, 60, 120, 300, 600)
+
+
+class Cursor(msgspec.Struct):
+    # How things stood when a tick last found nothing to do.
+    settled: str = ""
+    team_version: str = ""
+    requested_at: datetime = datetime.min
+
+
+def definitions(home: Home, partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
+    watcher = LogWatcher()
+
+    @dg.sensor(
+        job_name=jobs.REFRESH,
+        minimum_interval_seconds=1,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def log_changes(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Keeps the marts up to date with the logs, and retries runs that failed or were killed."""
+        try:
+            return _tick(context, home, partitions, watcher)
+        except BusyError:
+            return dg.SkipReason("Another process is using the warehouse.")
+        except UserError as error:
+            return dg.SkipReason(str(error))
+
+    return dg.Definitions(sensors=[log_changes])
+
+
+def _tick(
+    context: dg.SensorEvaluationContext,
+    home: Home,
+    partitions: dg.DailyPartitionsDefinition,
+    watcher: LogWatcher,
+) -> dg.RunRequest | dg.SkipReason:
+    if fail_dead_runs(context.instance):
+        return dg.SkipReason("A run is under way.")
+    cursor = Cursor()
+    with suppress(msgspec.DecodeError):  # The UI lets a user clear or edit it.
+        cursor = msgspec.json.decode(context.cursor or "", type=Cursor)
+    config = load_config(home.config)
+    failed = _latest_failures(context.instance)
+    team_version = _team_version(config)
+    state = _digest(
+        watcher.digest(config),
+        team_version,
+        *map(_modified, (home.config, home.change_signal, home.marts)),
+    )
+    if state == cursor.settled and not failed:
+        return dg.SkipReason("Nothing has changed.")
+
+    pause = max(config.sensor.min_run_interval_seconds, (0, *RETRY_SECONDS)[len(failed)])
+    if timedelta(0) <= (waited := clock.now() - cursor.requested_at) < timedelta(seconds=pause):
+        return dg.SkipReason(f"The next run may start in {pause - waited.total_seconds():.0f} s.")
+
+    days = _requestable_days(home, config, partitions)
+    with collected_warnings() as warnings, open_ledger(home, config, wait_seconds=1) as ledger:
+        if team_version != cursor.team_version or _has_much_to_do(ledger):
+            runs = [Days(days.last, days.last)]
+        else:
+            catch_up(ledger)
+            runs = plan_runs(ledger, days)
+    if failed and not runs:
+        again = (days_in(failed[0].tags) or days).within(days)
+        runs = [again if again.length else Days(days.last, days.last)]
+    if not runs:
+        _save(context, Cursor(state, team_version, cursor.requested_at))
+        return dg.SkipReason("No day is pending.")
+    # Any run brings all marts up to date, so the other ranges lose nothing by waiting their turn.
+    _save(context, Cursor("", team_version, clock.now()))
+    return dg.RunRequest(tags=tags_for(runs[0]), run_config=jobs.run_config(warnings=warnings))
+
+
+def _latest_failures(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    """Our runs that have failed since the last that did not, newest first."""
+    ours = filter(is_ours, instance.get_runs(limit=len(RETRY_SECONDS)))
+    return list(takewhile(lambda run: run.is_failure, ours))
+
+
+def _requestable_days(home: Home, config: Config, loaded: dg.DailyPartitionsDefinition) -> Days:
+    """Days with a partition both here and in a run, which reads the zone and start date anew."""
+    keys = loaded.get_first_partition_key(), loaded.get_last_partition_key()
+    first, last = (date.fromisoformat(key or "") for key in keys)
+    current = partition_days(home, config)
+    return shared if (shared := current.within(Days(first, last))).length else current
+
+
+def _has_much_to_do(ledger: Ledger) -> bool:
+    if apply_settings(ledger).keys() & {"rebuild", "unprocessed"}:
+        return True
+    return find_backlog(ledger, scan(ledger.config)).bytes > LARGEST_TICK_BYTES
+
+
+def _team_version(config: Config) -> str:
+    if not config.team.source:
+        return ""
+    from usage_assets.lake.pull import source_version
+
+    return source_version(config)
+
+
+def _modified(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+def _digest(*parts: object) -> str:
+    return blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
+
+
+def _save(context: dg.SensorEvaluationContext, cursor: Cursor) -> None:
+    context.update_cursor(msgspec.json.encode(cursor).decode())
