@@ -37,7 +37,7 @@ _EVENTS = """
     select
         provider, account, session_id, project, git_branch, is_subagent, ts, model, speed,
         input_tokens, output_tokens, cache_read_tokens, cache_create_tokens,
-        cost_usd, cache_savings_usd, person, machine, {day} as day, {team} as team
+        cost_usd, cache_savings_usd, person, machine, {day} as day, {team} as team {also}
     from usage_events {members}
 """
 _MEMBERS = """
@@ -132,8 +132,8 @@ def stored_values(db: Connection, field: str, teams: Teams | None = None) -> lis
     return [value for (value,) in db.execute(query).fetchall() if value is not None]
 
 
-def select(resolved: Filters, teams: Teams | None = None) -> Selection:
-    """The events that pass filters which have been through `resolve`."""
+def select(resolved: Filters, teams: Teams | None = None, also: Sequence[str] = ()) -> Selection:
+    """The events that pass filters which have been through `resolve`, `also` with these columns."""
     parameters: dict[str, Any] = {}
     day, team, members = "day", f"'{UNALLOCATED}'", ""
     if resolved.timezone:
@@ -152,7 +152,8 @@ def select(resolved: Filters, teams: Teams | None = None) -> Selection:
         if values := getattr(resolved, field):
             conditions.append(f"{column} in (select unnest(${field}::json::varchar[]))")
             parameters[field] = as_json(values)
-    events = _EVENTS.format(day=day, team=team, members=members)
+    more = "".join(f", {column}" for column in also)
+    events = _EVENTS.format(day=day, team=team, members=members, also=more)
     return Selection(f"select * from ({events}) where {' and '.join(conditions)}", parameters)
 
 
