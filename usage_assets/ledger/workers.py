@@ -5,6 +5,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -27,12 +28,11 @@ def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
             yield _requeueing(read_part(groups.popleft(), next(paths)), groups)
         return
 
-    from concurrent.futures import Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    # A forked worker would inherit the lock, and a spawned one would run the user's script again.
+    from loky import Future, ProcessPoolExecutor
 
-    # A forked worker would inherit the lock and DuckDB's threads.
-    with ProcessPoolExecutor(workers, get_context("spawn"), _serve_parent) as pool:
-        running: deque[Future[Part]] = deque()
+    with ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),)) as pool:
+        running: deque[Future] = deque()
         while groups or running:
             while len(groups) > len(running) / workers and len(running) < PARTS_AHEAD * workers:
                 running.append(pool.submit(read_part, groups.popleft(), next(paths)))
@@ -61,14 +61,15 @@ def _requeueing(part: Part, groups: deque[list[Task]]) -> Part:
     return part
 
 
-def _serve_parent() -> None:
+def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, and exit when it does, even if it is killed."""
-    from multiprocessing import parent_process
 
     def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
