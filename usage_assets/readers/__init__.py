@@ -1,12 +1,24 @@
 """One module for each agent's log format, and the interface that they share with plugins."""
 
+from usage_assets.readers.database import Database, Sqlite
+from usage_assets.readers.fields import Block, from_millis, modified_at, read_optional, tool_names
 from usage_assets.readers.log import Log, UnreadableError
 from usage_assets.readers.message import Count, Message
-from usage_assets.readers.reader import Reader, Source, app_folder, folder, rules_beside
+from usage_assets.readers.reader import (
+    Reader,
+    Source,
+    app_folder,
+    data_folder,
+    folder,
+    rules_beside,
+    with_remainders,
+)
 from usage_assets.readers.sources import JsonDocument, JsonLines, Record, decode, read_document
 
 __all__ = [
+    "Block",
     "Count",
+    "Database",
     "JsonDocument",
     "JsonLines",
     "Log",
@@ -14,10 +26,17 @@ __all__ = [
     "Reader",
     "Record",
     "Source",
+    "Sqlite",
     "UnreadableError",
     "app_folder",
+    "data_folder",
     "decode",
     "folder",
+    "from_millis",
+    "modified_at",
     "read_document",
+    "read_optional",
     "rules_beside",
+    "tool_names",
+    "with_remainders",
 ]

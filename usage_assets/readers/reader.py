@@ -13,6 +13,7 @@ from usage_assets.readers.log import Log
 from usage_assets.readers.message import Message
 
 BY_MESSAGE_ID = "select *, message_id as call_id from messages"
+PARTS_BY_REQUEST_ID = "select *, message_id as call_id, request_id as part_of from messages"
 
 
 class Source(Protocol):
@@ -55,8 +56,21 @@ def app_folder() -> Path:
     return folder("XDG_CONFIG_HOME", "~/.config")
 
 
+def data_folder() -> Path:
+    """Where the agents that follow XDG on every system keep their data."""
+    return folder("XDG_DATA_HOME", "~/.local/share")
+
+
 def rules_beside(module_file: str) -> str:
     return Path(module_file).with_suffix(".sql").read_text(encoding="utf-8")
+
+
+def with_remainders(rules: str = PARTS_BY_REQUEST_ID) -> str:
+    """Rules under which a total counts only for what its parts leave out.
+
+    `rules` must add the column `part_of`: the call_id of the total that includes the row.
+    """
+    return rules_beside(str(Path(__file__).with_name("remainders"))).replace("{judged}", rules)
 
 
 @cache

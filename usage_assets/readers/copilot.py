@@ -1,0 +1,260 @@
+"""GitHub Copilot CLI: a database, OpenTelemetry spans and session totals, all of the same calls."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from usage_assets.readers import (
+    Block,
+    Count,
+    Database,
+    JsonLines,
+    Log,
+    Message,
+    Reader,
+    Record,
+    Sqlite,
+    decode,
+    folder,
+    from_millis,
+    rules_beside,
+    tool_names,
+    with_remainders,
+)
+
+_NANO_AIU_PER_USD = 10**11
+_EVENTS = (
+    "session.start",
+    "assistant.message",
+    "session.compaction_complete",
+    "session.shutdown",
+)
+
+# Input (cache included), output, cache read, cache write, and the cost in nano-AIU.
+Vector = tuple[int, ...]
+
+
+def _call(session_id: str, vector: Vector, **fields: Any) -> Message:
+    return Message(
+        session_id=session_id,
+        match_on=session_id,
+        vendor="github-copilot",
+        input_tokens=vector[0],
+        output_tokens=vector[1],
+        cache_read_tokens=vector[2],
+        cache_create_tokens=vector[3],
+        input_includes_cache=True,
+        reported_cost_usd=vector[4] / _NANO_AIU_PER_USD if vector[4] > 0 else None,
+        **fields,
+    )
+
+
+def _vector(*counts: float | None) -> Vector:
+    return tuple(round(count or 0) for count in counts)
+
+
+class SessionRow(Record):
+    id: str
+    cwd: str | None = None
+    branch: str | None = None
+
+
+class UsageRow(Record):
+    id: int
+    session_id: str
+    created_at: datetime
+    agent_id: str | None = None
+    parent_tool_call_id: str | None = None
+    model: str | None = None
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_write_tokens: Count = None
+    total_nano_aiu: float | None = None
+
+
+def _read_database(db: Database, log: Log) -> Iterator[Message]:
+    sessions = {session.id: session for session in db.rows("sessions", SessionRow)}
+
+    def parse(row: UsageRow) -> Iterator[Message]:
+        session = sessions.get(row.session_id) or SessionRow(row.session_id)
+        cached = (row.cache_read_tokens, row.cache_write_tokens)
+        yield _call(
+            row.session_id,
+            _vector(row.input_tokens, row.output_tokens, *cached, row.total_nano_aiu),
+            # Ids begin again when the file is made anew.
+            message_id=f"{row.session_id}:{row.id}:{row.created_at:%Y%m%dT%H%M%S}",
+            kind="row",
+            ts=row.created_at,
+            is_subagent=bool(row.parent_tool_call_id),
+            cwd=session.cwd,
+            git_branch=session.branch,
+            model=row.model,
+        )
+
+    unread = db.unread("assistant_usage_events", "session_id, created_at")
+    return log.each(db.rows("assistant_usage_events", UsageRow, unread), parse)
+
+
+class Billing(Record, rename="camel"):
+    total_nano_aiu: float | None = None
+
+
+class Usage(Record, rename="camel"):
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_write_tokens: Count = None
+    model: str | None = None
+    copilot_usage: Billing | None = None
+
+    def vector(self, billing: Billing | None) -> Vector:
+        cached = (self.cache_read_tokens, self.cache_write_tokens)
+        cost = billing.total_nano_aiu if billing else None
+        return _vector(self.input_tokens, self.output_tokens, *cached, cost)
+
+
+class Metrics(Billing):
+    usage: Usage = field(default_factory=Usage)
+
+
+class Context(Record):
+    cwd: str | None = None
+    branch: str | None = None
+
+
+class Data(Record, rename="camel"):
+    session_id: str | None = None
+    context: Context | None = None
+    model: str | None = None
+    output_tokens: Count = None
+    tool_requests: list[Block] | None = None
+    success: bool | None = None
+    compaction_tokens_used: Usage | None = None
+    model_metrics: dict[str, Metrics] | None = None
+
+
+class Event(Record, rename="camel"):
+    type: str
+    timestamp: datetime
+    id: str | None = None
+    agent_id: str | None = None
+    data: Raw = Raw(b"{}")
+
+
+class Run(Struct, omit_defaults=True):
+    """What the events show of one model since the agent last started."""
+
+    output: int = 0
+    compaction_cost: int = 0
+
+
+class Events(Struct, omit_defaults=True):
+    session_id: str | None = None
+    branch: str | None = None
+    totals: dict[str, Vector] = {}
+    runs: dict[str, Run] = {}
+    has_compacted: bool = False
+
+    def parse(self, event: Event, log: Log) -> Iterator[Message]:
+        data = decode(event.data, Data) if event.type in _EVENTS else Data()
+        session_id = self.session_id = self.session_id or data.session_id or log.path.parent.name
+        place: dict[str, Any] = {
+            "message_id": f"{session_id}:{event.id or event.timestamp.isoformat()}",
+            "ts": event.timestamp,
+            "git_branch": self.branch,
+        }
+        if event.type == "session.start" and data.context:
+            self.branch = data.context.branch
+            yield Message(role="session", session_id=session_id, cwd=data.context.cwd, **place)
+        elif event.type == "session.resume":
+            self.runs = {}
+        elif event.type == "user.message":
+            is_subagent = bool(event.agent_id)
+            yield Message(role="prompt", session_id=session_id, is_subagent=is_subagent, **place)
+        elif event.type == "assistant.message":
+            self.runs.setdefault(data.model or "", Run()).output += data.output_tokens or 0
+            if tools := tool_names(data.tool_requests):
+                yield Message(session_id=session_id, kind="tools", tools=tools, **place)
+        elif event.type == "session.compaction_complete":
+            self.has_compacted |= bool(data.success)
+            if usage := data.compaction_tokens_used:
+                vector = usage.vector(usage.copilot_usage)
+                self.runs.setdefault(usage.model or "", Run()).compaction_cost += vector[4]
+                yield _call(session_id, vector, kind="compaction", model=usage.model, **place)
+        elif event.type == "session.shutdown":
+            for model, metrics in (data.model_metrics or {}).items():
+                named = place | {"message_id": f"{place['message_id']}:{model}"}
+                added = self._added(model, metrics.usage.vector(metrics))
+                yield _call(session_id, added, kind="total", grain="session", model=model, **named)
+            self.runs, self.has_compacted = {}, False
+
+    def _added(self, model: str, total: Vector) -> Vector:
+        """What a shutdown adds. Whether it repeats earlier runs depends on the version."""
+        before, run = self.totals.get(model, (0,) * 5), self.runs.get(model, Run())
+        self.totals[model] = total
+        growth = tuple(now - then for now, then in zip(total, before, strict=True))
+        if run.output:
+            continues = abs(growth[1] - run.output) <= abs(total[1] - run.output)
+        else:
+            continues = not (self.has_compacted and any(growth))
+        *counts, cost = growth if continues and min(growth[:4]) >= 0 else total
+        # Counters that outlive a compaction have its cost, though not its tokens.
+        return (*counts, cost - (run.compaction_cost if counts[1] >= run.output > 0 else 0))
+
+
+class Attributes(Record):
+    operation: str | None = field(default=None, name="gen_ai.operation.name")
+    conversation: str | None = field(default=None, name="gen_ai.conversation.id")
+    model: str | None = field(default=None, name="gen_ai.response.model")
+    requested_model: str | None = field(default=None, name="gen_ai.request.model")
+    input: Count = field(default=None, name="gen_ai.usage.input_tokens")
+    output: Count = field(default=None, name="gen_ai.usage.output_tokens")
+    read: Count = field(default=None, name="gen_ai.usage.cache_read.input_tokens")
+    created: Count = field(default=None, name="gen_ai.usage.cache_creation.input_tokens")
+    written: Count = field(default=None, name="gen_ai.usage.cache_write.input_tokens")
+
+
+class Span(Record, rename="camel"):
+    trace_id: str | None = None
+    span_id: str | None = None
+    end_time: tuple[int, int] | None = None
+    attributes: Attributes | None = None
+
+
+class Spans(Struct):
+    def parse(self, span: Span, log: Log) -> Iterator[Message]:
+        chat = span.attributes
+        if chat and chat.operation == "chat" and span.trace_id and span.span_id and span.end_time:
+            yield _call(
+                chat.conversation or span.trace_id,
+                _vector(chat.input, chat.output, chat.read, chat.created or chat.written, None),
+                message_id=f"{span.trace_id}:{span.span_id}",
+                kind="span",
+                ts=from_millis(span.end_time[0] * 1000 + span.end_time[1] // 10**6),
+                model=chat.model or chat.requested_model,
+            )
+
+
+def _roots() -> Iterator[Path]:
+    yield (home := folder("COPILOT_HOME", "~/.copilot"))
+    if spans := os.environ.get("COPILOT_OTEL_FILE_EXPORTER_PATH"):
+        path = Path(spans).expanduser()
+        if not path.is_relative_to(home / "otel"):
+            yield path
+
+
+COPILOT = Reader(
+    "copilot",
+    _roots,
+    [
+        Sqlite(["session-store.db"], _read_database),
+        JsonLines(["session-state/*/events.jsonl"], Event, Events),
+        JsonLines(["otel/**/*.jsonl", "otel/**/*.json"], Span, Spans),
+    ],
+    with_remainders(rules_beside(__file__)),
+)

@@ -1,0 +1,91 @@
+"""Cursor: the usage CSV from its dashboard. Its local database has no token counts."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, time
+from typing import TYPE_CHECKING
+
+from usage_assets.readers import Log, Message, Reader, rules_beside
+
+if TYPE_CHECKING:
+    from usage_assets.readers.spreadsheet import Cell
+
+# Disjoint, whatever their names suggest: fresh input, cache write, cache read, output.
+_COUNTS = ("Input (w/o Cache Write)", "Input (w/ Cache Write)", "Cache Read", "Output Tokens")
+_FIRST_YEAR = 2023
+
+
+class Export:
+    patterns = ("**/*.csv", "**/*.tsv", "**/usage*.txt", "**/usage*.xlsx")
+
+    def companions(self, path: str) -> Iterable[str]:
+        return ()
+
+    def read(self, log: Log) -> Iterator[Message]:
+        from usage_assets.readers.spreadsheet import read_table, times
+
+        table = read_table(log.path, ("Date", "Model", *_COUNTS), ("Total Tokens", "Cost"))
+        rows = [row for row in table if not _is_footer(row)]
+        # All or nothing: a misread row could never be taken back out of the archive.
+        calls = list(map(_call, rows, times([row["Date"] for row in rows])))
+        seen: Counter[str] = Counter()
+        for call in sorted(calls, key=lambda call: call.ts):
+            seen[call.message_id] += 1
+            call.turn_id = str(seen[call.message_id])
+            call.message_id += f":{call.turn_id}"
+            yield call
+
+
+def _is_footer(row: "dict[str, Cell]") -> bool:
+    """Whether it is a sum or a note that somebody added."""
+    if any(row[name].text for name in _COUNTS):
+        return not row["Model"].text and not any(map(str.isdigit, row["Date"].text))
+    return not row["Model"].text
+
+
+def _counts(row: "dict[str, Cell]") -> list[int]:
+    from usage_assets.readers.spreadsheet import is_rounded, whole_number
+
+    cells, total = [row[name] for name in _COUNTS], row.get("Total Tokens")
+    counts = [whole_number(cell) for cell in cells]
+    has_total = total is not None and total.text != "" and not is_rounded(total)
+    if total and has_total and whole_number(total) == sum(counts):
+        return counts
+    if rounded := next(filter(is_rounded, cells), None):
+        raise rounded.refusal("may have lost digits", "format the column as a number")
+    if total and has_total and not all(cell.text.isdigit() for cell in cells):
+        raise total.refusal("is not the sum of the four counts", "format them as plain numbers")
+    if total and not total.text and any(counts) and not cells[-1].text:
+        raise cells[-1].refusal("is missing, as if the line were cut", "remove the line")
+    return counts
+
+
+def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
+    from usage_assets.readers.spreadsheet import dollars
+
+    if not _FIRST_YEAR <= ts.year < 3000:
+        raise row["Date"].refusal("is not a date on which Cursor was used", "correct it")
+    counts, model = _counts(row), row["Model"].text.lower()
+    # A spreadsheet that reads a date drops its zone, and may drop its seconds or all of its time.
+    is_exact, has_time = ts.tzinfo is not None, ts.tzinfo is not None or ts.time() != time()
+    ts = ts.astimezone(UTC) if is_exact else ts.replace(tzinfo=UTC)
+    usage = ":".join(map(str, (model, *counts)))
+    return Message(
+        message_id=f"{ts:%Y%m%dT%H%M%S}:{usage}" if is_exact else f"{ts:%Y%m%d}:{usage}",
+        session_id=f"{ts:%Y-%m-%d}",
+        # Noon is on the same date in nearly every zone.
+        ts=ts if has_time or ":" in row["Date"].text else ts.replace(hour=12),
+        kind="exact" if is_exact else "loose",
+        match_on=usage,
+        model=model,
+        input_tokens=counts[0],
+        cache_create_tokens=counts[1],
+        cache_read_tokens=counts[2],
+        output_tokens=counts[3],
+        # A row can sum several calls, so its size does not pick a long-context rate.
+        grain="turn",
+        reported_cost_usd=dollars(row["Cost"]) if "Cost" in row else None,
+    )
+
+
+CURSOR = Reader("cursor", lambda: (), [Export()], rules_beside(__file__))

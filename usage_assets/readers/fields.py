@@ -1,0 +1,42 @@
+"""Values that many formats spell the same way."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from usage_assets.readers.log import UnreadableError
+from usage_assets.readers.sources import Record, read_document
+
+T = TypeVar("T")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Block(Record):
+    """A piece of a message's content, without its text. Only a tool's has a name."""
+
+    type: str | None = None
+    name: str | None = None
+
+
+def tool_names(content: Iterable[Block | str] | None) -> list[str] | None:
+    blocks = () if isinstance(content, str) else content or ()
+    return [block.name for block in blocks if isinstance(block, Block) and block.name] or None
+
+
+def from_millis(epoch_millis: float) -> datetime:
+    return _EPOCH + timedelta(milliseconds=epoch_millis)
+
+
+def modified_at(path: Path) -> datetime:
+    """The last resort for a record with no time: a copy of the file may give another."""
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def read_optional(path: Path, shape: type[T]) -> T | None:
+    """A side file that only describes calls. They count without it."""
+    try:
+        return read_document(path, shape)
+    except (OSError, UnreadableError):
+        return None

@@ -1,0 +1,130 @@
+"""Grok Build: one record for each finished turn, split by model."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from usage_assets.readers import (
+    Count,
+    JsonLines,
+    Log,
+    Message,
+    Reader,
+    Record,
+    folder,
+    from_millis,
+    read_optional,
+)
+
+_TICKS_PER_USD = 10**10
+
+# A subagent's usage is folded into its parent's turn.
+_RULES = """
+select *, message_id as call_id
+from messages
+where session_id not in (select session_id from sessions where is_subagent)
+"""
+
+
+class Usage(Record, rename="camel"):
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cached_read_tokens: Count = None
+    cache_creation_tokens: Count = None
+    reasoning_tokens: Count = None
+    model_calls: Count = None
+    cost_usd_ticks: int | None = None
+    cost_is_partial: bool | None = None
+    usage_is_incomplete: bool | None = None
+    model_usage: "dict[str, Usage] | None" = None
+
+
+class Update(Record):
+    kind: str | None = field(default=None, name="sessionUpdate")
+    prompt_id: str | None = None
+    usage: Usage | None = None
+
+
+class Meta(Record, rename="camel"):
+    agent_timestamp_ms: int | None = None
+
+
+class Params(Record):
+    update: Update | None = None
+    meta: Meta | None = field(default=None, name="_meta")
+
+
+class Line(Record):
+    timestamp: datetime | None = None
+    params: Params | None = None
+
+
+class Info(Record):
+    cwd: str | None = None
+
+
+class Summary(Record):
+    info: Info | None = None
+    current_model_id: str | None = None
+    session_kind: str | None = None
+
+
+class Updates(Struct):
+    def parse(self, line: Line, log: Log) -> Iterator[Message]:
+        if not line.params or not (update := line.params.update):
+            return
+        if update.kind != "turn_completed" or not (turn := update.usage):
+            return
+        # A fork restamps the line, but not the agent's own time.
+        millis = line.params.meta and line.params.meta.agent_timestamp_ms
+        if not (ts := from_millis(millis) if millis else line.timestamp):
+            raise ValueError("no time")
+        from urllib.parse import unquote
+
+        session, prompt = log.path.parent.name, update.prompt_id or ts.isoformat()
+        if summary := read_optional(log.path.with_name("summary.json"), Summary):
+            yield Message(
+                role="session",
+                message_id=session,
+                session_id=session,
+                ts=line.timestamp or ts,
+                is_subagent=(summary.session_kind or "").startswith("subagent"),
+                cwd=summary.info.cwd if summary.info else None,
+            )
+        yield Message(role="prompt", message_id=prompt, session_id=session, ts=ts)
+        current_model = summary.current_model_id if summary else None
+        for model, usage in (turn.model_usage or {"": turn}).items():
+            is_partial = turn.usage_is_incomplete or usage.usage_is_incomplete
+            is_cost_partial = is_partial or turn.cost_is_partial or usage.cost_is_partial
+            ticks = None if is_cost_partial else usage.cost_usd_ticks
+            yield Message(
+                message_id=f"{prompt}:{model}",
+                session_id=session,
+                ts=ts,
+                cwd=unquote(log.path.parent.parent.name),
+                model=model or current_model,
+                grain="turn",
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                cache_read_tokens=usage.cached_read_tokens,
+                cache_create_tokens=usage.cache_creation_tokens,
+                reasoning_tokens=usage.reasoning_tokens,
+                context_tokens=usage.input_tokens if usage.model_calls == 1 else None,
+                input_includes_cache=True,
+                reported_cost_usd=ticks / _TICKS_PER_USD if ticks else None,
+                caveat="partial" if is_partial else None if model else "model_guessed",
+            )
+
+
+def _summary(path: str) -> list[str]:
+    return [str(Path(path).with_name("summary.json"))]
+
+
+GROK = Reader(
+    "grok",
+    lambda: [folder("GROK_HOME", "~/.grok")],
+    [JsonLines(["sessions/*/*/updates.jsonl"], Line, Updates, _summary)],
+    _RULES,
+)

@@ -1,0 +1,167 @@
+"""Kimi CLI and its successor Kimi Code: each agent's events in a wire.jsonl."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from hashlib import md5
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from usage_assets.readers import (
+    Block,
+    Count,
+    JsonLines,
+    Log,
+    Message,
+    Reader,
+    Record,
+    decode,
+    folder,
+    from_millis,
+    read_optional,
+)
+
+
+class Usage(Record):
+    input_other: Count = None
+    input_cache_read: Count = None
+    input_cache_creation: Count = None
+    output: Count = None
+
+
+class CamelUsage(Record, rename="camel"):
+    input_other: Count = None
+    input_cache_read: Count = None
+    input_cache_creation: Count = None
+    output: Count = None
+
+
+def _counters(usage: Usage | CamelUsage) -> dict[str, Any]:
+    return {
+        "input_tokens": usage.input_other or 0,
+        "output_tokens": usage.output or 0,
+        "cache_read_tokens": usage.input_cache_read or 0,
+        "cache_create_tokens": usage.input_cache_creation or 0,
+    }
+
+
+def _key(*values: object) -> str:
+    return ":".join(map(str, values))
+
+
+class Event(Record):
+    type: str | None = None
+    payload: Raw = Raw(b"{}")
+
+
+class Payload(Record):
+    message_id: str | None = None
+    token_usage: Usage | None = None
+    function: Block | None = None
+    event: Event | None = None
+
+
+class CliLine(Record):
+    timestamp: datetime | None = None
+    message: Event | None = None
+
+
+class WorkDir(Record):
+    path: str
+
+
+class Registry(Record):
+    work_dirs: list[WorkDir] = []
+
+
+class CliWire(Struct, omit_defaults=True):
+    is_open: bool = False
+    tools: list[str] = []
+
+    def parse(self, line: CliLine, log: Log) -> Iterator[Message]:
+        if not (event := line.message):
+            return
+        if not (ts := line.timestamp):
+            raise ValueError("no timestamp")
+        is_subagent = log.path.parent.parent.name == "subagents"
+        session = log.path.parents[2 if is_subagent else 0]
+        place: dict[str, Any] = {"session_id": session.name, "ts": ts}
+        if not self.is_open:
+            self.is_open = True
+            cwd = _work_dir(log, session.parent.name)
+            yield Message(role="session", message_id=session.name, cwd=cwd, **place)
+        is_wrapped = False
+        while event.type == "SubagentEvent":
+            event, is_wrapped = decode(event.payload, Payload).event or Event(), True
+        place["is_subagent"] = is_subagent or is_wrapped
+        if event.type == "TurnBegin":
+            yield Message(role="prompt", message_id=ts.isoformat(), **place)
+        elif event.type == "ToolCall" and not is_wrapped:
+            if (tool := decode(event.payload, Payload).function) and tool.name:
+                self.tools.append(tool.name)
+        elif event.type == "StatusUpdate":
+            status = decode(event.payload, Payload)
+            if status.token_usage:
+                counters = _counters(status.token_usage)
+                message_id = status.message_id or _key(ts.isoformat(), *counters.values())
+                call = Message(message_id=message_id, **place, **counters)
+                if self.tools and not is_wrapped:
+                    call.tools, self.tools = self.tools, []
+                yield call
+
+
+def _work_dir(log: Log, digest: str) -> str | None:
+    for entry in (read_optional(log.root / "kimi.json", Registry) or Registry()).work_dirs:
+        if digest.endswith(md5(entry.path.encode(), usedforsecurity=False).hexdigest()):
+            return entry.path
+    return None
+
+
+class CodeLine(Record, rename="camel"):
+    type: str | None = None
+    time: int | None = None
+    model: str | None = None
+    model_alias: str | None = None
+    usage: CamelUsage | None = None
+
+
+class State(Record, rename="camel"):
+    work_dir: str | None = None
+
+
+class CodeWire(Struct, omit_defaults=True):
+    cwd: str | None = None
+    models: dict[str, str] = {}
+
+    def parse(self, line: CodeLine, log: Log) -> Iterator[Message]:
+        if line.type == "llm.request" and line.model_alias and line.model:
+            self.models[line.model_alias] = line.model
+        if line.type != "usage.record" or not line.usage:
+            return
+        if line.time is None:
+            raise ValueError("no time")
+        agent, session = log.path.parent.name, log.path.parents[2]
+        place: dict[str, Any] = {"session_id": session.name, "ts": from_millis(line.time)}
+        if not self.cwd and (state := read_optional(session / "state.json", State)):
+            self.cwd = state.work_dir
+            yield Message(role="session", message_id=session.name, cwd=self.cwd, **place)
+        counters = _counters(line.usage)
+        yield Message(
+            message_id=_key(agent, line.time, line.model, *counters.values()),
+            is_subagent=agent != "main",
+            model=self.models.get(line.model or "", line.model),
+            **place,
+            **counters,
+        )
+
+
+KIMI = Reader(
+    "kimi",
+    lambda: [folder("KIMI_SHARE_DIR", "~/.kimi"), folder("KIMI_CODE_HOME", "~/.kimi-code")],
+    [
+        JsonLines(
+            ["sessions/*/*/wire.jsonl", "sessions/*/*/subagents/*/wire.jsonl"], CliLine, CliWire
+        ),
+        JsonLines(["sessions/*/*/agents/*/wire.jsonl"], CodeLine, CodeWire),
+    ],
+)

@@ -1,0 +1,159 @@
+"""CSV as a spreadsheet saves it: any encoding, separator, and spelling of dates and numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+from dateutil import parser, tz
+
+from usage_assets.readers.log import UnreadableError
+
+MAX_BYTES = 128 << 20
+_MOST_TITLE_ROWS = 50
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d")
+_GROUPED = re.compile(r"(\d+|[1-9]\d{0,2}(?:[^\deE]\d\d)*(?:[^\deE]\d{3})+)([.,]0{1,2}|[.,]0{4,})?")
+_SCIENTIFIC = re.compile(r"\d([.,]\d+)?e[+-]?\d\d?", re.IGNORECASE)
+
+
+class Cell(NamedTuple):
+    line: int
+    column: str
+    text: str
+
+    def refusal(self, fault: str, fix: str) -> UnreadableError:
+        return UnreadableError(
+            f"line {self.line}: {self.column} {self.text[:40]!r} {fault}; "
+            f"{fix}, or download the file again"
+        )
+
+
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str]
+) -> list[dict[str, Cell]]:
+    """The named columns of each row below the header, wherever that is."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UnreadableError(f"the file is larger than {MAX_BYTES >> 20} MB; export fewer days")
+    data = path.read_bytes()
+    if data.startswith(b"PK\x03\x04") or (match := from_bytes(data).best()) is None:
+        raise UnreadableError("not a text file; save the workbook as CSV")
+    text, missing = str(match), list(required)
+    for delimiter in ",;\t|":
+        lines = _lines(text, delimiter)
+        for _, (_, header) in zip(range(_MOST_TITLE_ROWS), lines, strict=False):
+            names = [_plain(name) for name in header]
+            absent = [name for name in required if _plain(name) not in names]
+            if not absent:
+                known = [name for name in (*required, *optional) if _plain(name) in names]
+                return list(_rows(lines, header, {n: names.index(_plain(n)) for n in known}))
+            missing = min(missing, absent, key=len)
+    raise UnreadableError(f"no header row has the columns {', '.join(map(repr, missing))}")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z]", "", name.lower())
+
+
+def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                yield reader.line_num, cells
+    except csv.Error:
+        raise UnreadableError(f"line {reader.line_num}: a quote is not closed") from None
+
+
+def _rows(
+    lines: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
+) -> Iterator[dict[str, Cell]]:
+    for line, cells in lines:
+        if any(cells[len(header) :]):
+            raise UnreadableError(f"line {line} has more cells than the header; quote its values")
+        if cells != header:
+            cells += [""] * (len(header) - len(cells))
+            yield {name: Cell(line, name, cells[place]) for name, place in places.items()}
+
+
+def whole_number(cell: Cell) -> int:
+    """A count. It has no fraction, so a mark before three digits groups them."""
+    if cell.text in ("", "-"):
+        return 0
+    if len(cell.text) < 30:
+        if _SCIENTIFIC.fullmatch(cell.text):
+            return int(Decimal(cell.text.replace(",", ".")))
+        if grouped := _GROUPED.fullmatch(cell.text):
+            return int(re.sub(r"\D", "", grouped[1]))
+    raise cell.refusal("is not a whole number", "correct it")
+
+
+def is_rounded(cell: Cell) -> bool:
+    return _SCIENTIFIC.fullmatch(cell.text) is not None
+
+
+def dollars(cell: Cell) -> float | None:
+    """An amount, or None for a label such as Included."""
+    if not re.search(r"\d", cell.text):
+        return None
+    text = re.sub(r"USD|US\$|[$\s'\u2019]", "", cell.text)
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        raise cell.refusal("may have a decimal or a thousands mark", "show two decimals")
+    if amount := re.fullmatch(r"(\d{1,3}(?:[.,]\d{3}){0,2}|\d{0,9})[.,](\d+(?:[eE]-\d+)?)", text):
+        return float(f"{re.sub('[.,]', '', amount[1])}.{amount[2]}")
+    if re.fullmatch(r"\d{1,9}([eE]-\d+)?", text):
+        return float(text)
+    raise cell.refusal("is not an amount in dollars", "correct it")
+
+
+def times(cells: Sequence[Cell]) -> list[datetime]:
+    """A column of times, naive where no zone is given. One clear date settles the order of all."""
+    orders = {}
+    for cell in cells:
+        if found := _DAY_AND_MONTH.search(cell.text):
+            if int(found[1]) > 12 or found[2] == ".":
+                orders[True] = cell
+            elif int(found[3]) > 12:
+                orders[False] = cell
+    if len(orders) > 1:
+        fault = f"has the day first, but line {orders[False].line} has the month first"
+        raise orders[True].refusal(fault, "format the column as yyyy-mm-dd hh:mm:ss")
+    return [_time(cell, next(iter(orders), None)) for cell in cells]
+
+
+def _time(cell: Cell, is_day_first: bool | None) -> datetime:
+    fix = "format the column as yyyy-mm-dd hh:mm:ss"
+    if re.fullmatch(r"\d{5}([.,]\d+)?", cell.text):
+        return _EXCEL_EPOCH + timedelta(seconds=round(float(cell.text.replace(",", ".")) * 86400))
+    found = _DAY_AND_MONTH.search(cell.text)
+    if found and is_day_first is None and int(found[1]) != int(found[3]):
+        raise cell.refusal("may have the day or the month first", fix)
+    try:
+        return datetime.fromisoformat(cell.text)
+    except ValueError:
+        pass
+    try:
+        # Two defaults, because dateutil fills in whatever the text leaves out.
+        first, second = (
+            parser.parse(
+                cell.text, default=default, dayfirst=bool(found and is_day_first), tzinfos=_zone
+            )
+            for default in (datetime(2001, 1, 1), datetime(2002, 3, 2))
+        )
+    except (ValueError, OverflowError):
+        raise cell.refusal("is not a date", fix) from None
+    if first != second:
+        raise cell.refusal("is not a whole date", fix)
+    return first
+
+
+def _zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
+    if name and offset is None:
+        raise ValueError("an abbreviation names several zones")
+    return None if offset is None else tz.tzoffset(name, offset)

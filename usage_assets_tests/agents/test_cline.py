@@ -1,0 +1,79 @@
+from decimal import Decimal
+
+import pytest
+
+from usage_assets_tests.agents import records as r
+from usage_assets_tests.agents.records import REFERENCE, figures, task_item, times, write_task
+
+
+@pytest.mark.parametrize(
+    ("provider", "backend", "tokens_in", "later"),
+    [
+        ("roo", None, 13000, 0),
+        ("kilocode", None, 1000, 0),
+        ("cline", "anthropic", 1000, 0),
+        ("cline", "openai", 13000, 0),
+    ],
+)
+def test_a_task_has_the_reference_call(machine, provider, backend, tokens_in, later):
+    write_task(machine, provider, task_item(later, tokens_in=tokens_in), backend=backend)
+
+    [event] = machine.events()
+
+    assert figures([event]) == [REFERENCE]
+    assert (event["provider"], event["model"], event["project"]) == (provider, "model-a", r.CWD)
+
+
+def test_roo_input_excluded_cache_before_november_2025(machine):
+    write_task(machine, "roo", task_item(-300 * 86_400, tokens_in=13000))
+
+    assert machine.totals()["input_tokens"] == 13000
+
+
+def test_erased_calls_count_once_whether_or_not_they_were_read(machine):
+    write_task(machine, "cline", task_item(0), task_item(10))
+    machine.catch_up()
+    write_task(machine, "cline", task_item(0), task_item(30, "deleted_api_reqs", 3))
+    assert figures(machine.events()) == [REFERENCE, REFERENCE, times(2)]
+
+    # A second restore erases the first call and the first sum.
+    write_task(machine, "cline", task_item(40, "deleted_api_reqs", 4))
+
+    assert machine.totals()["cost_usd"] == times(4)[-1]
+
+
+def test_subagents_old_requests_and_condensing_count(machine):
+    condense = {"ts": r.MILLIS + 9000, "say": "condense_context", "contextCondense": {"cost": 0.5}}
+    started = task_item(1) | {"text": '{"request": ""}'}
+    finished = task_item(2, "api_req_finished")
+    write_task(machine, "roo", task_item(0, "subagent_usage"), started, finished, condense)
+
+    assert figures(machine.events()) == [REFERENCE, REFERENCE, (0, 0, 0, 0, Decimal("0.5"))]
+
+
+def test_a_session_and_its_fork_have_one_reference_call(machine):
+    for id in ("a", "b"):
+        r.write_cline_session(machine, id, r.cline_reply())
+
+    assert figures(machine.events()) == [REFERENCE]
+
+
+def test_a_converted_task_counts_only_until_its_folder_is_read(machine):
+    write_task(machine, "cline")
+    for id in ("17", "fork"):
+        r.write_cline_session(machine, id, r.cline_reply(provider="unknown", factor=2))
+    assert figures(machine.events()) == [times(2)]
+
+    write_task(machine, "cline", task_item(0), task_item(1))
+
+    assert figures(machine.events()) == [REFERENCE] * 2
+
+
+def test_a_sessions_summary_counts_only_without_its_calls(machine):
+    manifest = {"cwd": r.CWD, "model": "model-a", "metadata": {"usage": r.cline_metrics(2)}}
+    r.document(machine, ".cline/data/sessions/a/a.json", manifest)
+    assert figures(machine.events()) == [times(2)]
+
+    r.write_cline_session(machine, "a", r.cline_reply("m1"), r.cline_reply("m2"))
+
+    assert figures(machine.events()) == [REFERENCE] * 2

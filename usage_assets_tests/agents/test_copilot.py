@@ -1,0 +1,69 @@
+from decimal import Decimal
+
+import pytest
+
+from usage_assets_tests.agents import records as r
+from usage_assets_tests.agents.records import (
+    COPILOT_LOG,
+    REFERENCE,
+    copilot_event,
+    copilot_shutdown,
+    figures,
+    times,
+)
+
+
+def add_row(machine, id=7, later=0):
+    r.store(machine, r.COPILOT_DB, "assistant_usage_events", **r.copilot_row(id, later))
+
+
+def test_three_stores_of_the_reference_call_are_one_call(machine):
+    machine.write(COPILOT_LOG, copilot_shutdown(1, 60))
+    assert figures(machine.events()) == [REFERENCE]
+    machine.write(".copilot/otel/a.jsonl", r.copilot_span(), r.copilot_span("invoke_agent"))
+    assert figures(machine.events()) == [REFERENCE]
+    add_row(machine)
+
+    [event] = machine.events()
+
+    assert figures([event]) == [REFERENCE]
+    assert (event["grain"], event["reported_cost_usd"]) == ("call", Decimal("0.018"))
+
+
+def test_a_table_that_appears_mid_session_adds_to_what_came_before(machine):
+    machine.write(COPILOT_LOG, copilot_shutdown(2, -60))
+    add_row(machine)
+    assert figures(machine.events()) == [times(2), REFERENCE]
+
+    machine.append(COPILOT_LOG, copilot_shutdown(4, 60))
+
+    assert machine.totals()["cost_usd"] == times(4)[-1]
+
+
+@pytest.mark.parametrize(
+    ("second_total", "second_run_output", "expected"),
+    [(3, 300, 3), (3, None, 3), (3, 900, 5), (1, None, 3)],
+    ids=["cumulative", "no replies logged", "each run alone", "reset"],
+)
+def test_a_resumed_session_counts_each_run_once(machine, second_total, second_run_output, expected):
+    machine.write(
+        COPILOT_LOG,
+        copilot_shutdown(2, 10),
+        copilot_event("session.resume", 20),
+        copilot_event("assistant.message", 30, model="model-a", outputTokens=second_run_output),
+        copilot_shutdown(second_total, 40),
+    )
+
+    assert machine.totals()["cost_usd"] == times(expected)[-1]
+
+
+def test_a_compaction_counts_unless_the_database_has_it(machine):
+    used = r.cline_metrics() | {"model": "model-a"}
+    machine.write(
+        COPILOT_LOG, copilot_event("session.compaction_complete", compactionTokensUsed=used)
+    )
+    assert figures(machine.events()) == [REFERENCE]
+
+    add_row(machine)
+
+    assert figures(machine.events()) == [REFERENCE]
