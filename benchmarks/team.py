@@ -94,7 +94,7 @@ class Company:
 def _push(person: str, first: date, days: int, calls: int) -> pa.Table:
     key, push = team_table.person_key(person), team_table.new_push_id()
     values = {"person": person, "key": key, "push": push, "days": days, "calls": calls}
-    rows = duckdb.sql(CALLS, params=values | {"first": first.isoformat()}).to_arrow_table()
+    rows = pa.table(duckdb.sql(CALLS, params=values | {"first": first.isoformat()}))
     check_in = team_table.notice("check_in", key, push, person, "laptop")
     whole = pa.concat_tables([check_in, rows], promote_options="permissive")
     return whole.cast(team_table.SCHEMA)

@@ -17,20 +17,14 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.lake.export_formats import FORMATS, WHOLE, Change
 from usage_assets.lake.store import Store
+from usage_assets.ledger.marts import MARTS
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 
 MANIFEST = "_usage_assets_export.json"
-TABLES = (
-    "usage_events",
-    "session_prompts",
-    "daily_mart",
-    "session_mart",
-    "project_mart",
-    "provider_day_mart",
-    "model_day_mart",
-)
+TABLES = ("usage_events", "session_prompts", *MARTS)
 # Spark and Delta have no such types. Our timestamps are UTC, and say so once they leave.
 _PORTABLE_TYPES = {"HUGEINT": "bigint", "UBIGINT": "decimal(20, 0)", "TIMESTAMP": "timestamptz"}
+_DAY_COLUMN = '"day"::DATE as "day"'
 
 
 class Contents(msgspec.Struct):
@@ -52,9 +46,7 @@ class Exported:
     days_replaced: int | None
 
 
-def export(
-    home: Home, config: Config, store: Store, file_format: str, *, take_over: bool = False
-) -> list[Exported]:
+def export(home: Home, config: Config, store: Store, file_format: str) -> list[Exported]:
     """Bring the destination level with the warehouse, which stays free while files travel."""
     writer = FORMATS[file_format]
     with FileLock(home.path / "export.lock"), TemporaryDirectory(dir=home.path) as folder:
@@ -66,7 +58,7 @@ def export(
                 before[name] = Contents() if lost else contents
         with open_ledger(home, config) as ledger:
             warehouse = _warehouse_id(ledger)
-            if found.warehouse not in ("", warehouse) and not take_over:
+            if found.warehouse not in ("", warehouse):
                 raise UserError(
                     f"{store.uri} holds the export of another warehouse. "
                     "Choose another folder, or replace it with `export --take-over`."
@@ -82,7 +74,16 @@ def export(
                     if change.days or change.is_total:
                         writer.write(store.child(change.table), change)
                 _write_manifest(store, Manifest(warehouse, file_format, after))
-    return [Exported(c.table, c.rows, None if WHOLE in c.days else len(c.days)) for c in changes]
+    return [Exported(c.table, c.rows, len(c.days) if c.has_days else None) for c in changes]
+
+
+def take_over(home: Home, config: Config, store: Store, file_format: str) -> None:
+    """Let this warehouse replace the export that another one made."""
+    with open_ledger(home, config) as ledger:
+        warehouse = _warehouse_id(ledger)
+    with store.explained():
+        if (found := _read_manifest(store, file_format)).warehouse:
+            _write_manifest(store, Manifest(warehouse, file_format, found.tables))
 
 
 def _read_manifest(store: Store, file_format: str) -> Manifest:
@@ -94,11 +95,10 @@ def _read_manifest(store: Store, file_format: str) -> Manifest:
                 "not been changed. Export to a new or empty folder."
             )
         return Manifest("", file_format)
-    with store.files().open_input_file(MANIFEST) as file:
-        try:
-            manifest = msgspec.json.decode(file.read(), type=Manifest)
-        except msgspec.DecodeError:
-            raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
+    try:
+        manifest = msgspec.json.decode(store.get(MANIFEST), type=Manifest)
+    except msgspec.DecodeError:
+        raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
     if manifest.format != file_format:
         raise UserError(
             f"{store.uri} holds an export as {manifest.format}. "
@@ -108,8 +108,7 @@ def _read_manifest(store: Store, file_format: str) -> Manifest:
 
 
 def _write_manifest(store: Store, manifest: Manifest) -> None:
-    with store.files().open_output_stream(MANIFEST) as file:
-        file.write(msgspec.json.encode(manifest))
+    store.put(MANIFEST, msgspec.json.encode(manifest))
 
 
 def _unsure(contents: Contents, change: Change) -> Contents:
@@ -133,10 +132,11 @@ def _contents(ledger: Ledger, table: str) -> Contents:
         for name, kind, *_ in ledger.db.execute(f"describe {table}").fetchall()
         if name != "match_key"
     ]
-    day = "day::varchar" if '"day"::DATE as "day"' in columns else f"'{WHOLE}'"
+    day = "day::varchar" if _DAY_COLUMN in columns else f"'{WHOLE}'"
     digests = ledger.db.execute(
         f"select {day}, count(*) || ':' || sum(hash(whole_row)) "
-        f"from (select {', '.join(columns)} from {table}) as whole_row group by all"
+        f"from (select {', '.join(columns)} from {table}) as whole_row "
+        "group by all having count(*) > 0"
     )
     return Contents(columns, dict(digests.fetchall()))
 
@@ -147,7 +147,7 @@ def _stage(ledger: Ledger, table: str, before: Contents, after: Contents, folder
     old = {} if is_total else before.digests
     days = sorted(day for day in old | after.digests if old.get(day) != after.digests.get(day))
     path, rows = Path(folder, f"{table}.parquet"), 0
-    has_days = '"day"::DATE as "day"' in after.columns
+    has_days = _DAY_COLUMN in after.columns
     if days or is_total:
         query = f"select {', '.join(after.columns)} from {table}"
         if has_days and not is_total:

@@ -97,8 +97,7 @@ class Parquet:
             return
         rows = pq.read_table(change.path)
         if change.has_days and not change.is_total:
-            with store.files().open_input_file("data.parquet") as file:
-                stored = pq.read_table(pa.BufferReader(file.read()))
+            stored = pq.read_table(pa.BufferReader(store.get("data.parquet")))
             replaced = pc.is_in(stored["day"], pa.array(change.days).cast(pa.date32()))
             rows = pa.concat_tables([stored.filter(pc.invert(replaced)), rows]).sort_by("day")
         self._put(store, "data.parquet", rows)
@@ -118,11 +117,9 @@ class Parquet:
                 files.delete_file(file.path)
 
     def _put(self, store: Store, path: str, rows: pa.Table) -> None:
-        # Whole before it is opened: closing the stream publishes whatever it was given.
         content = pa.BufferOutputStream()
         pq.write_table(rows, content, compression="zstd")
-        with store.files().open_output_stream(path) as file:
-            file.write(content.getvalue().to_pybytes())
+        store.put(path, content.getvalue().to_pybytes())
 
 
 FORMATS: dict[str, Delta | Parquet] = {"delta": Delta(), "parquet": Parquet()}

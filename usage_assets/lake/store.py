@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.fs import DeltaStorageHandler
-from pyarrow import ArrowException
+from pyarrow import ArrowException, BufferedOutputStream
 from pyarrow.fs import FileSelector
 
 from usage_assets.config.lake import check_uri
@@ -82,9 +82,20 @@ class Store:
     def names(self) -> set[str]:
         """What the folder holds at its top level."""
         if self.is_local:
-            return {path.name for path in Path(self.uri).iterdir()} if self._exists() else set()
+            folder = Path(self.uri)
+            return {path.name for path in folder.iterdir()} if folder.exists() else set()
         listed = self.brisk().files().get_file_info_selector(FileSelector("", True))
         return {entry.base_name for entry in listed}
+
+    def get(self, path: str) -> bytes:
+        with self.files().open_input_file(path) as file:
+            return bytes(file.read())
+
+    def put(self, path: str, content: bytes) -> None:
+        """Readers see the old file or the new one, never a part."""
+        # The handler's stream rejects the buffers that PyArrow would hand it directly.
+        with BufferedOutputStream(self.files().open_output_stream(path), len(content) + 1) as file:
+            file.write(content)
 
     def make(self) -> None:
         if self.is_local:
@@ -133,6 +144,3 @@ class Store:
             if _SECRET_NAME.search(name) and len(value) > 3:
                 text = text.replace(value, "***")
         return text[:300].rstrip(". ")
-
-    def _exists(self) -> bool:
-        return Path(self.uri).exists()
