@@ -1,0 +1,130 @@
+"""The purge's share of Dagster's history, and the schedule that runs the whole purge."""
+
+import shutil
+from collections.abc import Iterator, Set
+from datetime import UTC
+from functools import partial
+from pathlib import Path
+
+import dagster as dg
+
+from usage_assets.config import Config, load_config
+from usage_assets.errors import UserError
+from usage_assets.ledger.marts import MARTS
+from usage_assets.monitors.dagster_files import reclaim_space
+from usage_assets.monitors.purge import Cutoffs, policy, purge
+from usage_assets.orchestration import monitoring
+from usage_assets.orchestration.instance import is_ours
+from usage_assets.orchestration.resources import Warehouse
+
+JOB = "purge_metadata"
+SCHEDULE = "purge_schedule"
+
+# Upstream first, so that no day looks older than what it was made from.
+_ASSETS = [dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)]
+_INSTIGATORS = ("log_changes", monitoring.SCHEDULE, SCHEDULE)
+_PAGE = 1000
+
+
+def sweep_instance(
+    instance: dg.DagsterInstance, cutoffs: Cutoffs, dry_run: bool
+) -> Iterator[tuple[str, int]]:
+    """Remove our expired runs and ticks. A team's instance has others, which are left alone."""
+    before = {kind: cutoff.replace(tzinfo=UTC).timestamp() for kind, cutoff in cutoffs.items()}
+    expired = _expired_runs(instance, before)
+    if expired and not dry_run:
+        _keep_days_materialized(instance, expired.keys())
+    for run_id, kind in expired.items():
+        if not dry_run:
+            instance.compute_log_manager.delete_logs(prefix=[run_id])
+            shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
+            instance.delete_run(run_id)
+        yield kind, 1
+    for state in instance.all_instigator_state():
+        if state.instigator_name in _INSTIGATORS:
+            owner = state.instigator_origin_id, state.selector_id
+            ticks = len(instance.get_ticks(*owner, before=before["ticks"]))
+            if not dry_run:
+                instance.purge_ticks(*owner, before=before["ticks"])
+            yield "ticks", ticks
+    if not dry_run:
+        reclaim_space(Path(instance.root_directory))
+
+
+def _expired_runs(instance: dg.DagsterInstance, before: dict[str, float]) -> dict[str, str]:
+    """The kind of each. The newest run of a job stays: the UI and the sensor look to it."""
+    expired, seen_jobs, cursor = {}, set(), None
+    while records := instance.get_run_records(limit=_PAGE, cursor=cursor):
+        for record in records:
+            run, ended = record.dagster_run, record.end_time or record.update_timestamp.timestamp()
+            if not run.is_finished or not (kind := _kind(run)):
+                continue
+            if run.job_name in seen_jobs and ended < before[kind]:
+                expired[run.run_id] = kind
+            seen_jobs.add(run.job_name)
+        cursor = records[-1].dagster_run.run_id
+    return expired
+
+
+def _kind(run: dg.DagsterRun) -> str | None:
+    if run.job_name == monitoring.JOB:
+        return "check_runs"
+    checks_ours = any(key.asset_key in _ASSETS for key in run.asset_check_selection or ())
+    if is_ours(run) or checks_ours or run.job_name == JOB:
+        return "sensor_runs" if "dagster/sensor_name" in run.tags else "runs"
+    return None
+
+
+def _keep_days_materialized(instance: dg.DagsterInstance, expired: Set[str]) -> None:
+    """Report, with no run, each day that only expired runs vouch for: once for ever, at most."""
+    for key in _ASSETS:
+        losing, keeping = set(), set()
+        for record in _materializations(instance, key):
+            (losing if record.run_id in expired else keeping).add(record.partition_key)
+        for day in sorted(filter(None, losing - keeping)):
+            instance.report_runless_asset_event(
+                dg.AssetMaterialization(key, "Made by a run that has been purged.", partition=day)
+            )
+
+
+def _materializations(
+    instance: dg.DagsterInstance, key: dg.AssetKey
+) -> Iterator[dg.EventLogRecord]:
+    page = instance.fetch_materializations(key, _PAGE)
+    yield from page.records
+    while page.has_more:
+        page = instance.fetch_materializations(key, _PAGE, page.cursor)
+        yield from page.records
+
+
+class Purging(dg.Config):
+    dry_run: bool = False
+
+
+@dg.op(out={})
+def remove_expired(context: dg.OpExecutionContext, config: Purging, warehouse: Warehouse) -> None:
+    try:
+        settings = load_config(warehouse.home.config)
+        sweep = partial(sweep_instance, context.instance)
+        removed = purge(warehouse.home, settings, sweep, dry_run=config.dry_run)
+    except UserError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+    verb = "Would remove" if config.dry_run else "Removed"
+    for kind, days in policy(settings.purge).items():
+        context.log.info(f"{verb} {removed[kind]:,} of {kind}, which are kept for {days} days.")
+
+
+@dg.job(name=JOB, description="Remove old run history and other metadata. Usage is never removed.")
+def purge_job() -> None:
+    remove_expired()
+
+
+def definitions(config: Config, zone: str | None) -> dg.Definitions:
+    schedule = dg.ScheduleDefinition(
+        name=SCHEDULE,
+        job=purge_job,
+        cron_schedule=config.purge.cron,
+        execution_timezone=zone,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(jobs=[purge_job], schedules=[schedule])
