@@ -66,6 +66,8 @@ def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
     if not _FIRST_YEAR <= ts.year < 3000:
         raise row["Date"].refusal("is not a date on which Cursor was used", "correct it")
     counts, model = _counts(row), row["Model"].text.lower()
+    if any(counts) and not model:
+        raise row["Model"].refusal("is empty", "fill it in")
     # A spreadsheet that reads a date drops its zone, and may drop its seconds or all of its time.
     is_exact, has_time = ts.tzinfo is not None, ts.tzinfo is not None or ts.time() != time()
     ts = ts.astimezone(UTC) if is_exact else ts.replace(tzinfo=UTC)

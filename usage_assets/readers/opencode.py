@@ -187,8 +187,9 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
 
 
 def _part_folder(message_path: str) -> list[str]:
-    storage, _, _, name = message_path.rsplit(os.sep, 3)
-    return [os.sep.join((storage, "part", name.removesuffix(".json")))]  # noqa: PTH118
+    # Text, not Path: this runs for every message file on every scan.
+    *folders, name = message_path.rsplit(os.sep, 3)
+    return [os.sep.join((*folders[:1], "part", name.removesuffix(".json")))]  # noqa: PTH118
 
 
 def _read_message_file(body: Body, log: Log) -> Iterator[Message]:
@@ -211,7 +212,9 @@ def _reader(name: str) -> Reader:
                 yield database
 
     sources = (
-        Sqlite(["*.db", "*.sqlite", "*.sqlite3"], _read_database, ["message", "session_message"]),
+        Sqlite([f"{name}*.db"], _read_database, ["message", "session_message"]),
+        # A name that the user chose, or a database that has no calls.
+        Sqlite(["*.db", "*.sqlite", "*.sqlite3"], _read_database),
         JsonDocument(["storage/message/*/*.json"], Body, _read_message_file, _part_folder),
         JsonDocument(
             ["storage/session/*/*.json"], Session, lambda s, _: _session(s, s.time.created)

@@ -105,10 +105,10 @@ def dollars(cell: Cell) -> float | None:
     text = re.sub(r"USD|US\$|[$\s'\u2019]", "", cell.text)
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise cell.refusal("may have a decimal or a thousands mark", "show two decimals")
-    if amount := re.fullmatch(r"(\d{1,3}(?:[.,]\d{3}){0,2}|\d{0,9})[.,](\d+(?:[eE]-\d+)?)", text):
+    if _SCIENTIFIC.fullmatch(text) or re.fullmatch(r"[0-9]{1,9}", text):
+        return float(text.replace(",", "."))
+    if amount := re.fullmatch(r"(\d{1,3}(?:[.,]\d{3}){0,2}|\d{0,9})[.,](\d+)", text):
         return float(f"{re.sub('[.,]', '', amount[1])}.{amount[2]}")
-    if re.fullmatch(r"\d{1,9}([eE]-\d+)?", text):
-        return float(text)
     raise cell.refusal("is not an amount in dollars", "correct it")
 
 

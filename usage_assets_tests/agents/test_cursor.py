@@ -118,11 +118,19 @@ def test_a_label_is_no_cost(machine, label):
         (cursor_row(cost="0,02 €"), "line 3: Cost .* is not an amount in dollars"),
         (cursor_row().replace('"0.02"', "0,02"), "line 3 has more cells"),
         (cursor_row()[:-25], "line 3"),
+        (cursor_row().replace("model-a", ""), "line 3: Model '' is empty"),
     ],
 )
 def test_an_unclear_value_stops_the_file_and_is_named(machine, row, message):
     with pytest.raises(UnreadableError, match=message):
         read(machine, CURSOR_HEADER + cursor_row() + row)
+
+
+@pytest.mark.parametrize("amount", ["$1,250.00", "1.250,00", "1250", "1.25E+03", "USD 1 250,0"])
+def test_a_cost_may_be_spelled_in_any_clear_way(machine, amount):
+    [call] = read(machine, CURSOR_HEADER + cursor_row(cost=amount))
+
+    assert call.reported_cost_usd == 1250
 
 
 def test_a_missing_column_is_named(machine):
