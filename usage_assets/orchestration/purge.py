@@ -78,7 +78,8 @@ def _kind(run: dg.DagsterRun) -> str | None:
 def _keep_days_materialized(instance: dg.DagsterInstance, expired: Set[str]) -> None:
     """Report, with no run, each day that only expired runs vouch for: once for ever, at most."""
     for key in _ASSETS:
-        losing, keeping = set(), set()
+        losing: set[str | None] = set()
+        keeping: set[str | None] = set()
         for record in _materializations(instance, key):
             (losing if record.run_id in expired else keeping).add(record.partition_key)
         for day in sorted(filter(None, losing - keeping)):
@@ -101,7 +102,7 @@ class Purging(dg.Config):
     dry_run: bool = False
 
 
-@dg.op(out={})
+@dg.op
 def remove_expired(context: dg.OpExecutionContext, config: Purging, warehouse: Warehouse) -> None:
     try:
         settings = load_config(warehouse.home.config)
