@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -228,6 +229,14 @@ def _predates(turn: str | None, thread: str) -> bool:
     return turn is not None and turn[14:15] == thread[14:15] == "7" and turn[:13] < thread[:13]
 
 
+def _roots() -> Iterator[Path]:
+    yield folder("CODEX_HOME", "~/.codex")
+    # OpenClaw runs Codex with homes of its own.
+    openclaw = folder("OPENCLAW_STATE_DIR", "~/.openclaw")
+    yield from openclaw.glob("agents/*/agent/codex-home")
+    yield from openclaw.glob("agents/*/agent/cli-auth/codex/*")
+
+
 _PATTERNS = [
     f"{place}/**/*.jsonl{packing}"
     for place in ("sessions", "archived_sessions")
@@ -236,7 +245,7 @@ _PATTERNS = [
 
 CODEX = Reader(
     "codex",
-    lambda: [folder("CODEX_HOME", "~/.codex")],
+    _roots,
     [JsonLines(_PATTERNS, Line, Rollout)],
     rules_beside(__file__),
 )

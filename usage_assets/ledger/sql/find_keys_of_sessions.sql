@@ -16,6 +16,7 @@ keys as (
     from raw_messages
     where load_id < $load and role = 'call' and session_id in (select session_id from family)
     union all
+    -- Of any provider: one agent may mirror a session of another.
     select provider, match_key, rowid as place
     from raw_messages
     where load_id < $load and role = 'call' and origin_session_id in (select session_id from family)
