@@ -20,6 +20,8 @@ class Home:
             from platformdirs import user_data_path
 
             path = user_data_path("usage-assets", appauthor=False)
+        if "?" in str(path):
+            raise UserError(f"DuckDB cannot use a path with a '?' in it: {path}")
         try:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:

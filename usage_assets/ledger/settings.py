@@ -57,6 +57,12 @@ def request_rebuild(ledger: Ledger, cause: str) -> None:
     ledger.set_state("rebuild", cause)
 
 
+def have_changed(ledger: Ledger) -> bool:
+    """Whether this process would record other settings than the stored ones."""
+    state = ledger.state()
+    return any(state.get(key, value) != value for key, value in _wanted(ledger, state).items())
+
+
 def apply_settings(ledger: Ledger) -> dict[str, str]:
     """Record the current settings, ask for a rebuild if they changed, and return the state."""
     state = ledger.state()
