@@ -1,29 +1,33 @@
-"""A progress bar for a catch-up that is long enough to need one."""
+"""Progress bars on stderr, for a terminal only."""
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-
-import click
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from usage_assets.ledger.ingest import Progress
 
 LARGE_BACKLOG_BYTES = 100 << 20
 
 
+def reading_progress() -> AbstractContextManager[Progress]:
+    return progress_bar("Reading logs", smallest_total=LARGE_BACKLOG_BYTES)
+
+
 @contextmanager
-def reading_progress() -> Iterator[Progress]:
+def progress_bar(title: str, *, smallest_total: int = 0) -> Iterator[Progress]:
+    """A bar that appears at the first report, so that short work does not pay for loading it."""
     with ExitStack() as stack:
         bar = None
 
         def show(done: int, total: int) -> None:
             nonlocal bar
-            if bar is None and total >= LARGE_BACKLOG_BYTES and sys.stderr.isatty():
-                label = f"Reading {total / 1e6:,.0f} MB of logs"
-                bar = stack.enter_context(
-                    click.progressbar(length=total, label=label, file=sys.stderr)
-                )
+            if bar is None and total >= smallest_total and sys.stderr.isatty():
+                from rich import console, progress
+
+                display = progress.Progress(console=console.Console(stderr=True), transient=True)
+                bar = stack.enter_context(display)
+                bar.add_task(title, total=None)
             if bar is not None:
-                bar.update(done - bar.pos)
+                bar.update(bar.task_ids[0], completed=done, total=total or None)
 
         yield show

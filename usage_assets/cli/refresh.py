@@ -1,15 +1,15 @@
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from datetime import date
 
 import click
 
 from usage_assets.catch_up import derive_events, read_sources
 from usage_assets.cli.figures import dollars
+from usage_assets.cli.no_usage import say_where_we_looked
 from usage_assets.cli.options import DAY
 from usage_assets.cli.output import plain, warn
+from usage_assets.cli.progress import progress_bar, reading_progress
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -42,19 +42,20 @@ def refresh(force: bool, since: date | None, until: date | None, stampers: tuple
     _warn_once_of_each_thing()
 
     with collected_warnings() as warnings, open_ledger(home, config) as ledger:
-        with _progress_bar("Reading logs") as progress:
+        with reading_progress() as progress:
             read_sources(ledger, progress=progress)
             derive_events(ledger, stampers=stampers or None)
         if "imported" not in ledger.state():
-            return _say_where_it_looked(ledger)
+            say_where_we_looked(find_roots(config).roots)
+            return _warn_of_unread_logs(ledger)
         runs = [_days_with_events(ledger, days)] if force else pending.plan_runs(ledger, days)
         changed = pending.changes(ledger, asked)
         if not runs:
             return _summarize(ledger, runs, asked, changed, started)
         last_load = int(ledger.state()["load"])
 
-    with _progress_bar("Materializing") as progress:
-        progress(0, 0)
+    with progress_bar("Materializing") as progress:
+        progress(0, 0)  # Importing Dagster takes a while too.
         from usage_assets.orchestration.launch import materialize
 
         materialize(
@@ -102,37 +103,6 @@ def _warn_once_of_each_thing() -> None:
         handler.addFilter(is_new)
 
 
-@contextmanager
-def _progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar that appears at the first report, so that having nothing to do stays quick."""
-    with ExitStack() as stack:
-        bars = []
-
-        def report(done: int, total: int) -> None:
-            if not bars:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                console = Console(stderr=True)
-                bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-                bars.append((stack.enter_context(bar), bar.add_task(title, total=None)))
-            bar, task = bars[0]
-            bar.update(task, completed=done, total=total or None)
-
-        yield report
-
-
-def _say_where_it_looked(ledger: Ledger) -> None:
-    paths: dict[str, list[str]] = {}
-    for root in find_roots(ledger.config).roots:
-        paths.setdefault(root.provider, []).append(root.path)
-    warn("No usage found. Looked in:")
-    for provider, folders in paths.items():
-        warn(f"  {provider}: {', '.join(folders)}")
-    warn(f"Add other folders as [[roots]] in {ledger.home.config}.")
-    _warn_of_unread_logs(ledger)
-
-
 def _warn_of_unread_logs(ledger: Ledger) -> None:
     if unread := faults.unreadable(ledger):
         warn(f"Logs not read in full: {len(unread):,}. `usage-assets doctor` lists them.")
@@ -150,8 +120,7 @@ def _summarize(
         "Events": f"{changed.inserted:,} inserted, {changed.updated:,} updated, "
         f"{pending.unchanged(events, changed):,} unchanged",
         **{mart: f"{rows:,} rows" for mart, rows in marts.row_counts(ledger).items()},
-        "Total cost": dollars(cost)
-        + (f", and {unpriced:,} calls with no price" if unpriced else ""),
+        "Total cost": dollars(cost) + (f" (calls with no price: {unpriced:,})" if unpriced else ""),
         "Marts": plain(str(ledger.home.marts)),
         "Time": f"{time.monotonic() - started:.1f} s",
     }

@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
+from usage_assets.cli.no_usage import say_where_we_looked
 from usage_assets.cli.options import DAY
 from usage_assets.cli.output import format_option, print_json, print_rows, warn
 from usage_assets.cli.progress import reading_progress
-from usage_assets.readers.scan import Root
 from usage_assets.reports.answer import TEAM_KINDS, Answer, answer
 from usage_assets.reports.filters import NAMED, Filters, Row
-from usage_assets.reports.names import from_home
 from usage_assets.reports.query import BREAKDOWNS, KINDS, MEASURES, WEEKDAYS, Report
 
 _HINTS = {
@@ -88,7 +87,7 @@ def report(
     if found.searched is not None and no_refresh:
         warn("The ledger is empty. Leave out --no-refresh to read the logs.")
     elif found.searched is not None:
-        _say_where_we_looked(found.searched)
+        say_where_we_looked(found.searched)
     for note in found.report.notes:
         warn(note)
 
@@ -117,15 +116,3 @@ def _zoned(row: Row) -> Row:
         name: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
         for name, value in row.items()
     }
-
-
-def _say_where_we_looked(roots: list[Root]) -> None:
-    folders: dict[str, list[str]] = {}
-    for root in roots:
-        folders.setdefault(root.provider, []).append(from_home(root.path))
-    warn("No usage found. Looked for agents' logs in:")
-    for provider, (first, *others) in folders.items():
-        more = f" and {len(others)} more" if others else ""
-        warn(f"  {provider:{max(map(len, folders))}}  {first}{more}")
-    warn("`usage-assets doctor --all` lists every folder and says how to add one.")
-    warn("`usage-assets demo` shows the reports on made-up logs.")

@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import sys
 
@@ -29,9 +30,20 @@ def up(port: int) -> None:
 
     open_instance(home).dispose()
     click.echo(f"Starting Dagster at http://{HOST}:{port}. Press Ctrl+C to stop.", err=True)
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "usage_assets.definitions"]
-    options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+    command = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
+    options = [
+        "-m",
+        "usage_assets.definitions",
+        "--host",
+        HOST,
+        "--port",
+        str(port),
+        "--log-level",
+        "warning",
+    ]
     variables = {"DAGSTER_HOME": str(home.dagster), "USAGE_ASSETS_HOME": str(home.path)}
     # Dagster reads .env and dagster.yaml from the working directory, and imports from it.
     os.chdir(home.dagster)
+    # Dagster treats SIGTERM as it does SIGINT, which a shell has background jobs ignore.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, command + options, os.environ | variables)

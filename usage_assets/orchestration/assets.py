@@ -10,6 +10,9 @@ from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_of
 from usage_assets.orchestration.resources import Warehouse
 
+# One group, because the UI folds several into boxes that hide the graph.
+GROUP = "usage"
+
 _LATEST_MESSAGES = """
     select ts, provider, role, model, session_id from raw_messages
     where load_id = (select max(load_id) from raw_messages) order by ts desc
@@ -35,7 +38,7 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
     @dg.asset(
         partitions_def=partitions,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        group_name="ledger",
+        group_name=GROUP,
         kinds={"python", "duckdb"},
     )
     def raw_messages(
@@ -65,7 +68,7 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         deps=[raw_messages],
         partitions_def=partitions,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        group_name="ledger",
+        group_name=GROUP,
         kinds={"python", "duckdb"},
     )
     def usage_events(

@@ -3,16 +3,20 @@ telemetry:
 nux:
   enabled: false
 
-# The warehouse's own lock puts runs in line, and the system frees it when a run dies.
-# A queue would only add a wait, and a slot for a dead run to keep.
-run_coordinator:
-  module: dagster.core.run_coordinator
-  class: DefaultRunCoordinator
+# The warehouse's own lock keeps writers apart, and the system frees it when a run dies.
+# The queue only limits how many processes a scattered backfill starts.
+run_queue:
+  max_concurrent_runs: 4
+  dequeue_interval_seconds: 1
 
 # Everything worth reading is in the event log. Capturing stdout costs four processes a run.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+
+# Keeps a line for every event off the terminal. The UI still has them all.
+python_logs:
+  python_log_level: INFO
 
 retention:
   schedule:

@@ -68,7 +68,7 @@ def _target(home: Home) -> Path:
 
 
 def _invoke(home: Home, arguments: list[str], parsed: Any = None) -> Any:
-    from dbt.adapters.duckdb import DuckDBConnectionManager
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
     from dbt.cli.main import dbtRunner
 
     project, target = str(dbt_project()), str(_target(home))

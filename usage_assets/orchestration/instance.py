@@ -13,9 +13,16 @@ from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration.jobs import FORCE_BACKFILL, REFRESH
 
 LONGEST_START_SECONDS = 90
-_ASSETS = {dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)}
+ASSETS = {dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)}
+_HOUSEKEEPING_JOBS = ("run_checks", "purge_metadata")
 _Status = dg.DagsterRunStatus
-_UNFINISHED = [_Status.NOT_STARTED, _Status.STARTING, _Status.STARTED, _Status.CANCELING]
+_UNFINISHED = [
+    _Status.NOT_STARTED,
+    _Status.QUEUED,
+    _Status.STARTING,
+    _Status.STARTED,
+    _Status.CANCELING,
+]
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
@@ -43,24 +50,26 @@ def _settings() -> bytes:
 
 def is_ours(run: dg.DagsterRun) -> bool:
     """Whether it materializes this graph. A team's instance has other runs too."""
-    return run.job_name in (REFRESH, FORCE_BACKFILL) or bool(
-        _ASSETS & (run.asset_selection or {*()})
-    )
+    is_our_job = run.job_name in (REFRESH, FORCE_BACKFILL)
+    return is_our_job or not ASSETS.isdisjoint(run.asset_selection or ())
 
 
 def fail_dead_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
-    """Mark our runs whose process is gone as failed, which Dagster never does. Return the rest."""
+    """Mark runs whose process is gone as failed, which Dagster never does.
+
+    Returns the runs of the graph that are still under way.
+    """
     alive = []
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run = record.dagster_run
-        if not is_ours(run):
+        if not is_ours(run) and run.job_name not in _HOUSEKEEPING_JOBS:
             continue
-        if _is_alive(instance, record):
+        if run.status == _Status.QUEUED or _is_alive(instance, record):
             alive.append(run)
         # It may have ended by itself since it was listed.
         elif (latest := instance.get_run_by_id(run.run_id)) and not latest.is_finished:
             instance.report_run_failed(latest, "The run's process has ended without finishing it.")
-    return alive
+    return list(filter(is_ours, alive))
 
 
 def _is_alive(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:

@@ -5,6 +5,8 @@ from typing import Any
 
 import dagster as dg
 
+from usage_assets.orchestration import monitoring
+
 REFRESH = "refresh_usage"
 FORCE_BACKFILL = "force_backfill"
 
@@ -25,7 +27,8 @@ def run_config(
 
 
 def definitions() -> dg.Definitions:
-    graph = dg.AssetSelection.assets("raw_messages").downstream()
+    # The monitors have a job of their own: a refresh neither waits for them nor sends alerts.
+    graph = dg.AssetSelection.assets("raw_messages").downstream() - monitoring.CHECKS
     refresh = dg.define_asset_job(
         REFRESH, graph, description="Read what is new in the logs, and update the marts."
     )

@@ -13,7 +13,7 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.pending import Days
 from usage_assets.orchestration import jobs
-from usage_assets.orchestration.instance import fail_dead_runs, open_instance
+from usage_assets.orchestration.instance import ASSETS, fail_dead_runs, open_instance
 from usage_assets.orchestration.partitions import tags_for
 
 # Told how many partitions of assets have been recorded, and how many will be.
@@ -34,7 +34,7 @@ def materialize(
     """Make a run for each range of days. Raises UserError at the first that fails."""
     job = defs().resolve_job_def(jobs.FORCE_BACKFILL if force else jobs.REFRESH)
     config = jobs.run_config(force=force, stampers=stampers, warnings=warnings) | _QUIET
-    total = len(job.asset_layer.executable_asset_keys) * sum(days.length for days in runs)
+    total = len(ASSETS) * sum(days.length for days in runs)
     with open_instance(home) as instance:
         fail_dead_runs(instance)
         done = 0

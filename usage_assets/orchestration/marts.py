@@ -17,6 +17,7 @@ from usage_assets.ledger import marts, pending
 from usage_assets.ledger.pending import Days
 from usage_assets.ledger.warehouse import Ledger, locked
 from usage_assets.orchestration import dbt
+from usage_assets.orchestration.assets import GROUP
 from usage_assets.orchestration.metadata import preview, show_once
 from usage_assets.orchestration.partitions import days_in
 from usage_assets.orchestration.resources import Warehouse
@@ -30,18 +31,17 @@ class Building(dg.Config):
     full_refresh: bool = Field(False, description="Build each mart again from all events.")
 
 
-class _Translator(DagsterDbtTranslator):
-    def get_group_name(self, dbt_resource_props: Any) -> str:
-        return "marts"
-
-
 def definitions(home: Home, partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
     manifest = dbt.manifest(home)
-    translator = _Translator(DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True))
+    translator = DagsterDbtTranslator(
+        DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)
+    )
     specs = build_dbt_asset_specs(manifest=manifest, dagster_dbt_translator=translator)
 
     @dg.multi_asset(
-        specs=[spec.replace_attributes(partitions_def=partitions) for spec in specs],
+        specs=[
+            spec.replace_attributes(partitions_def=partitions, group_name=GROUP) for spec in specs
+        ],
         check_specs=list(_check_specs(manifest)),
         backfill_policy=dg.BackfillPolicy.single_run(),
         can_subset=True,

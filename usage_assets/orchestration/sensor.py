@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from hashlib import blake2b
+from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.ingest import find_backlog
 from usage_assets.ledger.pending import Days, partition_days, plan_runs
-from usage_assets.ledger.settings import apply_settings
+from usage_assets.ledger.settings import have_changed
 from usage_assets.ledger.warehouse import BusyError, Ledger, open_ledger
 from usage_assets.orchestration import jobs
 from usage_assets.orchestration.instance import fail_dead_runs, is_ours
@@ -29,11 +30,15 @@ from usage_assets.readers.scan import scan
 LARGEST_TICK_BYTES = 16 << 20
 # After one failed run, two in a row, and so on.
 RETRY_SECONDS = (10, 30, 60, 120, 300, 600)
+# A new release may bring new prices or models.
+_RELEASE = version("usage-assets")
 
 
 class Cursor(msgspec.Struct):
     # How things stood when a tick last found nothing to do.
     settled: str = ""
+    # The logs, config and team table when a tick last acted on them.
+    sources: str = ""
     team_version: str = ""
     requested_at: datetime = datetime.min
 
@@ -72,11 +77,8 @@ def _tick(
     config = load_config(home.config)
     failed = _latest_failures(context.instance)
     team_version = _team_version(config)
-    state = _digest(
-        watcher.digest(config),
-        team_version,
-        *map(_modified, (home.config, home.change_signal, home.marts)),
-    )
+    sources = _digest(watcher.digest(config), team_version, _modified(home.config), _RELEASE)
+    state = _digest(sources, _modified(home.change_signal), _modified(home.marts))
     if state == cursor.settled and not failed:
         return dg.SkipReason("Nothing has changed.")
 
@@ -86,19 +88,21 @@ def _tick(
 
     days = _requestable_days(home, config, partitions)
     with collected_warnings() as warnings, open_ledger(home, config, wait_seconds=1) as ledger:
-        if team_version != cursor.team_version or _has_much_to_do(ledger):
-            runs = [Days(days.last, days.last)]
-        else:
+        is_left_to_run = team_version != cursor.team_version or _is_too_much_for_a_tick(ledger)
+        if not is_left_to_run:
             catch_up(ledger)
-            runs = plan_runs(ledger, days)
+        runs = plan_runs(ledger, days)
+    # Only once for each change: a file that cannot be read stays in the backlog.
+    if is_left_to_run and sources != cursor.sources and not runs:
+        runs = [Days(days.last, days.last)]
     if failed and not runs:
         again = (days_in(failed[0].tags) or days).within(days)
         runs = [again if again.length else Days(days.last, days.last)]
     if not runs:
-        _save(context, Cursor(state, team_version, cursor.requested_at))
+        _save(context, Cursor(state, sources, team_version, cursor.requested_at))
         return dg.SkipReason("No day is pending.")
     # Any run brings all marts up to date, so the other ranges lose nothing by waiting their turn.
-    _save(context, Cursor("", team_version, clock.now()))
+    _save(context, Cursor("", sources, team_version, clock.now()))
     return dg.RunRequest(tags=tags_for(runs[0]), run_config=jobs.run_config(warnings=warnings))
 
 
@@ -116,10 +120,13 @@ def _requestable_days(home: Home, config: Config, loaded: dg.DailyPartitionsDefi
     return shared if (shared := current.within(Days(first, last))).length else current
 
 
-def _has_much_to_do(ledger: Ledger) -> bool:
-    if apply_settings(ledger).keys() & {"rebuild", "unprocessed"}:
-        return True
-    return find_backlog(ledger, scan(ledger.config)).bytes > LARGEST_TICK_BYTES
+def _is_too_much_for_a_tick(ledger: Ledger) -> bool:
+    # Settings also differ after an upgrade under a running sensor, whose old rules must not win.
+    return (
+        have_changed(ledger)
+        or not ledger.state().keys().isdisjoint({"rebuild", "unprocessed"})
+        or find_backlog(ledger, scan(ledger.config)).bytes > LARGEST_TICK_BYTES
+    )
 
 
 def _team_version(config: Config) -> str:
