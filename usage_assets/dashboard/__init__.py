@@ -1,0 +1,5 @@
+"""One local page that follows the ledger. Requests are answered from memory, without the lock."""
+
+from pathlib import Path
+
+STATIC = Path(__file__).parent / "static"

@@ -1,0 +1,91 @@
+"""The page as one HTML file that needs no server and can make no request."""
+
+import re
+from base64 import b64encode
+from dataclasses import replace
+from hashlib import sha256
+
+from usage_assets import clock
+from usage_assets.dashboard import STATIC, view
+from usage_assets.dashboard.feed import State
+from usage_assets.dashboard.question import STACKS, Question
+from usage_assets.dashboard.server import encode
+from usage_assets.reports.filters import NAMED, Row
+
+_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+
+
+def export_page(state: State, question: Question) -> tuple[str, list[str]]:
+    """The page, and what its maker should know that its readers need not."""
+    assert state.snapshot is not None
+    notes = view.overview(state.snapshot, question)["notes"]
+    # A data: URL has no folder, so modules find each other by bare name through this map.
+    modules = {path.name: _data_url(path.name) for path in sorted(STATIC.glob("*.js"))}
+    del modules["main.js"]
+    imports = encode({"imports": modules}).decode()
+    digest = b64encode(sha256(imports.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; script-src data: 'sha256-{digest}'; style-src data:; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    # With no "<" left, no name can end the element or open a comment in it.
+    data = encode(_contents(state, question)).decode().replace("<", "\\u003c")
+    page = re.sub(
+        r'\b(href|src)="([\w./]+)"',
+        lambda link: f'{link[1]}="{_data_url(link[2])}"',
+        _read("index.html"),
+    )
+    added = (
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f'<script type="importmap">{imports}</script>\n'
+        f'<script type="application/json" id="exported">{data}</script>\n'
+    )
+    page = page.replace("<title>", f"{added}<title>", 1)
+    return page, [*notes, *filter(None, [state.message])]
+
+
+def _contents(state: State, question: Question) -> Row:
+    """Only what the question selects: the file is made to be passed on."""
+    snapshot = state.snapshot
+    assert snapshot is not None
+    overviews = {stack: view.overview(snapshot, replace(question, stack=stack)) for stack in STACKS}
+    shown = overviews[question.stack]
+    since, until = shown["period"]["since"], shown["period"]["until"]
+    dated = replace(question, filters=replace(question.filters, since=since, until=until))
+    chosen = {name: values for name in NAMED if (values := getattr(question.filters, name))}
+    if projects := chosen.get("project"):
+        chosen["project"] = [snapshot.short_projects.get(name, name) for name in projects]
+    days = [day for day in shown["calendar"]["days"] if since <= day[0] <= until]
+    machines = shown["coverage"]
+    return {
+        "exported_at": clock.now(),
+        "message": "The team's table could not be read." if state.status == "stale" else "",
+        "filters": chosen,
+        "stack": question.stack,
+        "charts": {stack: overview["chart"] for stack, overview in overviews.items()},
+        "overview": shown
+        | {
+            "calendar": shown["calendar"] | {"days": days},
+            "health": shown["health"] | {"faults": [], "alerts": []},
+            "choices": {},
+            "searched": shown["searched"] and [],
+            # These name what the filters leave out.
+            "notes": list(filter(None, [shown["period"]["note"]])),
+            "budgets": [] if chosen else shown["budgets"],
+            "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
+        },
+        "details": {
+            f"{kind}:{row['name']}": view.detail(snapshot, dated, kind, row["name"])
+            for kind in ("project", "session")
+            for row in shown["lists"][kind]
+        },
+    }
+
+
+def _data_url(name: str) -> str:
+    text = _read(name).replace(' from "./', ' from "')
+    return f"data:{_TYPES[name.rpartition('.')[2]]};base64,{b64encode(text.encode()).decode()}"
+
+
+def _read(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")

@@ -1,0 +1,169 @@
+"""Keeps the in-memory copy up to date as agents, the config and other processes change things."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from usage_assets import clock
+from usage_assets.catch_up import derive_events
+from usage_assets.config import load_config
+from usage_assets.dashboard.rollup import Rollup
+from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
+from usage_assets.dashboard.team_table import TeamTable
+from usage_assets.dashboard.watch import Watcher
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger.ingest import Progress, find_backlog, ingest
+from usage_assets.ledger.warehouse import BusyError, new_engine, open_ledger
+from usage_assets.readers.scan import scan
+
+# How often the config, the warehouse's file and the list of agents' folders are looked at.
+TICK_SECONDS = 1.0
+# For what the system does not announce: network drives, links, and the team's table.
+FULL_SCAN_SECONDS = 30.0
+LOCK_WAIT_SECONDS = 1.0
+# Resting for three times as long as it worked leaves the core and the lock three quarters free.
+REST_PER_WORK = 3
+LONGEST_REST_SECONDS = 30.0
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class State:
+    """Replaced whole at each change, so that a request never sees half of one."""
+
+    revision: int
+    snapshot: Snapshot | None = None
+    status: Literal["reading", "live", "waiting", "stale"] = "reading"
+    # Why the figures are stale, or how far reading has come.
+    message: str = ""
+
+
+class _Stopping(Exception):
+    """Ends a long read early. What it has committed stays."""
+
+
+class Feed:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        # Numbered from the time, so that a page which outlives a server sees that it is new.
+        self.state = State(revision=time.time_ns() // 1_000_000)
+        self.on_change: Callable[[], object] = lambda: None
+        self._engine, self._rollup = new_engine(home), Rollup()
+        self._bell, self._stop = threading.Event(), threading.Event()
+        # All that the last catch-up depended on. While it stays the same, the lock is left alone.
+        self._inputs: object = None
+        self._own_files: list[object] = []
+        self._team = TeamTable()
+
+    def catch_up(self, wait_seconds: float | None = None, progress: Progress | None = None) -> None:
+        """Load what is new and publish a state, unless nothing has changed."""
+        own_files = _stamps(self.home.config) + self._warehouse_stamps()
+        config = load_config(self.home.config)
+        found, now = scan(config), clock.now()
+        # In every zone, a day begins on a quarter of an hour.
+        inputs = (found, self._team.version(config), now.date(), now.hour, now.minute // 15)
+        if (inputs, own_files) == (self._inputs, self._own_files):
+            return
+        self._inputs = None
+        with open_ledger(
+            self.home, config, engine=self._engine, wait_seconds=wait_seconds
+        ) as ledger:
+            ingest(ledger, find_backlog(ledger, found), progress)
+            problem = self._team.pull(ledger)
+            derive_events(ledger)
+            self._rollup.update(ledger)
+            snapshot = take_snapshot(ledger, self._engine, found)
+
+            # Under the lock, so that no other process's write is taken for our own.
+            @ledger.after_close.callback
+            def remember() -> None:
+                self._own_files = own_files[:1] + self._warehouse_stamps()
+
+        self._inputs = inputs
+        self._publish(snapshot=snapshot, status="stale" if problem else "live", message=problem)
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Catch up in the background whenever there is reason to."""
+        thread = threading.Thread(target=self._follow, name="dashboard-feed", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            self._bell.set()
+            thread.join()
+
+    def _follow(self) -> None:
+        watcher, scan_at = Watcher(self._bell), 0.0
+        seen: list[object] = []
+        with closing(watcher), suppress(_Stopping):
+            while not self._stop.is_set():
+                # The catch-up reports a mistake in the config.
+                with suppress(UserError, OSError):
+                    watcher.follow(load_config(self.home.config))
+                has_rung = self._bell.wait(TICK_SECONDS if scan_at else 0)
+                stamps = _stamps(self.home.config) + self._warehouse_stamps()
+                is_due = stamps not in (seen, self._own_files) or time.monotonic() > scan_at
+                seen = stamps
+                if (has_rung or is_due) and not self._stop.is_set():
+                    scan_at = time.monotonic() + FULL_SCAN_SECONDS
+                    self._work_and_rest()
+
+    def _work_and_rest(self) -> None:
+        self._bell.clear()
+        started, is_first = time.monotonic(), self.state.snapshot is None
+        try:
+            self.catch_up(LOCK_WAIT_SECONDS, self._show_progress)
+        except BusyError:
+            self._say("waiting", "Another usage-assets process is using the warehouse.")
+            self._bell.set()
+            return
+        except UserError as error:
+            self._inputs = None
+            self._say("stale", str(error))
+        except _Stopping:
+            raise
+        except Exception as error:
+            logger.exception("The dashboard could not catch up, and will try again.")
+            # A fatal error leaves DuckDB unusable.
+            self._inputs, self._engine, self._rollup = None, new_engine(self.home), Rollup()
+            self._say("stale", f"Catching up failed ({type(error).__name__}). See the terminal.")
+        if not is_first or self.state.snapshot is None:
+            worked = time.monotonic() - started
+            self._stop.wait(min(worked * REST_PER_WORK, LONGEST_REST_SECONDS))
+
+    def _warehouse_stamps(self) -> list[object]:
+        return _stamps(self.home.warehouse, self.home.warehouse.with_suffix(".duckdb.wal"))
+
+    def _show_progress(self, done: int, total: int) -> None:
+        if self._stop.is_set():
+            raise _Stopping
+        if done < total:
+            self._say("reading", f"{done / total:.0%} of {total / 1e6:,.0f} MB read.")
+
+    def _say(self, status: str, message: str) -> None:
+        if (status, message) != (self.state.status, self.state.message):
+            self._publish(status=status, message=message)
+
+    def _publish(self, **changes: Any) -> None:
+        self.state = replace(self.state, revision=self.state.revision + 1, **changes)
+        self.on_change()
+
+
+def _stamps(*paths: Path) -> list[object]:
+    stamps: list[object] = []
+    for path in paths:
+        try:
+            status = path.stat()
+            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
+        except OSError:
+            stamps.append(None)
+    return stamps

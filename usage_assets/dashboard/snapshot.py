@@ -1,0 +1,83 @@
+"""What the page shows whatever its filters are, gathered once after each load."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from usage_assets.config import Config
+from usage_assets.ledger import faults
+from usage_assets.ledger.coverage import coverage
+from usage_assets.ledger.reading import storable
+from usage_assets.ledger.settings import ledger_zone, today
+from usage_assets.ledger.warehouse import Connection, Ledger
+from usage_assets.readers.scan import Scan
+from usage_assets.reports import names
+from usage_assets.reports.adhoc import lagging_marts
+from usage_assets.reports.budgets import BudgetStatus, budget_status
+from usage_assets.reports.filters import Row, stored_values
+
+MOST_LISTED = 20
+_CHOICES = ("provider", "model", "project", "account", "person", "machine")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    # Holds the rollup. Each request takes a cursor of its own.
+    engine: Connection
+    config: Config
+    zone: str
+    today: date
+    # What each filter can be set to. Projects go by their short names.
+    choices: dict[str, list[str]]
+    short_projects: dict[str, str]
+    budgets: list[BudgetStatus]
+    coverage: list[Row]
+    health: Row
+    # Where logs were looked for, if the ledger has no event at all.
+    searched: list[Row] | None
+
+
+def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
+    config, zone = ledger.config, ledger_zone(ledger)
+    lists = ", ".join(f"list(distinct {name}) as {name}" for name in _CHOICES)
+    [stored] = ledger.rows(f"select {lists} from memory.usage_events")
+    choices = {name: [value for value in stored[name] or () if value] for name in _CHOICES}
+    short_projects = names.short_projects(choices["project"])
+    choices["project"] = list(short_projects.values())
+    machines = coverage(ledger)
+    with engine.cursor() as db:
+        budgets = budget_status(db, config, today(zone))
+        choices["team"] = stored_values(db, "team", config.team.members) if machines else []
+    searched = [{"provider": root.provider, "path": _shown(root.path)} for root in found.roots]
+    return Snapshot(
+        engine=engine,
+        config=config,
+        zone=zone.key,
+        today=today(zone),
+        choices={name: sorted(values, key=str.casefold) for name, values in choices.items()},
+        short_projects=short_projects,
+        budgets=budgets,
+        coverage=machines,
+        health=_health(ledger) | {"files": len(found.files)},
+        searched=None if stored["provider"] else searched,
+    )
+
+
+def _health(ledger: Ledger) -> Row:
+    [health] = ledger.rows(
+        "select (select max(loaded_at) from loads) as loaded_at, "
+        "(select max(updated_at) from mart_watermark) as marts_built_at"
+    )
+    unreadable = faults.unreadable(ledger)
+    return health | {
+        "lagging_marts": lagging_marts(ledger) if health["marts_built_at"] else {},
+        "alerts": ledger.rows(
+            "select check_name, subject, severity, detail from alerts where is_open "
+            f"order by alert_id desc limit {MOST_LISTED}"
+        ),
+        "fault_count": len(unreadable),
+        "faults": [fault | {"path": _shown(fault["path"])} for fault in unreadable[:MOST_LISTED]],
+    }
+
+
+def _shown(path: str) -> str:
+    return storable(names.from_home(path))

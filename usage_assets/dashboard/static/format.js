@@ -1,0 +1,52 @@
+// Figures and dates as people read them. A day is ISO text, and never passes through a time zone.
+
+const number = (options) => new Intl.NumberFormat("en-US", options).format;
+const cents = number({ style: "currency", currency: "USD" });
+const calendar = (options) => {
+  const { format } = new Intl.DateTimeFormat("en-US", { timeZone: "UTC", ...options });
+  return (day) => format(new Date(day));
+};
+
+export const exact = number();
+export const rounded = number({ notation: "compact", maximumFractionDigits: 1 });
+export const percent = number({ style: "percent" });
+export const axisDollars = number({
+  style: "currency",
+  currency: "USD",
+  maximumSignificantDigits: 6,
+});
+export const shortDay = calendar({ month: "short", day: "numeric" });
+export const longDay = calendar({ dateStyle: "medium" });
+export const weekDay = calendar({ weekday: "short", month: "short", day: "numeric", year: "numeric" });
+export const monthName = calendar({ month: "short" });
+export const monthAndYear = calendar({ month: "short", year: "numeric" });
+
+export function dollars(amount) {
+  if (amount === null) return "unpriced";
+  return amount > 0 && amount < 0.005 ? "<$0.01" : cents(amount);
+}
+
+export const counted = (count, noun) => `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const instant = (utc, timeZone) =>
+  new Date(`${utc}Z`).toLocaleString("en-US", {
+    timeZone,
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
+
+export const tokensOf = (row) =>
+  row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_create_tokens;
+
+export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+
+export function daysFrom(since, until) {
+  const days = [];
+  for (let time = Date.parse(since); time <= Date.parse(until); time += 86_400_000) {
+    days.push(new Date(time).toISOString().slice(0, 10));
+  }
+  return days;
+}

@@ -1,0 +1,83 @@
+// Whether the figures can be trusted: team coverage, the pipeline, and an empty ledger.
+
+import { h } from "./dom.js";
+import { counted, exact, instant, longDay } from "./format.js";
+import { badge, card, table } from "./parts.js";
+
+const TONES = { missing: "bad", late: "warn", ok: "good" };
+const SEVERITIES = { error: "bad", warning: "warn", info: "idle" };
+const command = (words) => h("code", null, `usage-assets ${words}`);
+
+export function coverageCard({ coverage }) {
+  if (!coverage.length) return null;
+  const having = (status) => coverage.filter((row) => row.status === status && row.person);
+  const silent = coverage.filter((row) => row.status !== "ok").length;
+  const machines = (label, rows) =>
+    table(label, ["Person", "Machine", "Reported through", "Status"],
+      rows.map((row) => [
+        row.person,
+        row.machine ?? "–",
+        row.through_day ? longDay(row.through_day) : "Never",
+        badge(TONES[row.status], row.status),
+      ]));
+  const [behind, current] = [[...having("missing"), ...having("late")], having("ok")];
+  const count = `${exact(coverage.length - silent)} of ${counted(coverage.length, "machine")}`;
+  return card("coverage", "Coverage", badge(silent ? "warn" : "good", `${count} up to date`),
+    silent > 0 && h("p.small", null, "Recent figures may be too low until the others have reported."),
+    behind.length > 0 && machines("Late or missing machines", behind),
+    current.length > 0 &&
+      h("details", null, h("summary", null, "Machines that are up to date"),
+        machines("Machines that are up to date", current)));
+}
+
+export function healthCard({ health, zone }, dagsterUrl) {
+  const lagging = Object.entries(health.lagging_marts);
+  const fact = (tone, label, value, ...notes) =>
+    h(`div.${tone}`, null, h("dt", null, label), h("dd", null, h("i.dot"), value), h("dd.small", null, notes));
+  const marts = !health.marts_built_at
+    ? fact("idle", "Marts", "Not built yet", command("refresh"), " builds them.")
+    : lagging.length
+      ? fact("warn", "Marts", `${lagging.length} behind`,
+        lagging.map(([mart, days]) => `${mart}: ${counted(days, "day")}`).join(", "),
+        ". Run ", command("refresh"), ".")
+      : fact("good", "Marts", "Up to date", `Built ${instant(health.marts_built_at, zone)}`);
+  return card("health", "Pipeline",
+    dagsterUrl && [
+      h("span", null, "Start it with ", command("up")),
+      h("a", { href: dagsterUrl, target: "_blank", rel: "noreferrer" }, "Open Dagster"),
+    ],
+    h("dl.facts", null,
+      fact(health.loaded_at ? "good" : "idle", "Last load",
+        health.loaded_at ? instant(health.loaded_at, zone) : "None on record",
+        `${counted(health.files, "log file")} found`),
+      marts,
+      health.fault_count
+        ? fact("warn", "Unreadable", `${counted(health.fault_count, "source")}, in whole or part`,
+          command("doctor"), " explains each.")
+        : fact("good", "Unreadable", "Nothing", "No file or line was skipped")),
+    health.alerts.length > 0 &&
+      h("ul.paths", { "aria-label": "Open alerts" },
+        health.alerts.map(({ check_name, subject, severity, detail }) =>
+          h("li", null, badge(SEVERITIES[severity], check_name), ` ${subject}: ${detail}`))),
+    health.faults.length > 0 &&
+      h("details", null, h("summary", null, "What could not be read"),
+        h("ul.paths", null,
+          health.faults.map((fault) =>
+            h("li", null, h("code", null, fault.path), " ",
+              fault.error ?? `${counted(fault.skipped_lines, "line")} skipped`)))));
+}
+
+export function emptyCard({ searched }) {
+  const agents = Map.groupBy(searched, (root) => root.provider);
+  return card("empty", "No usage yet", null,
+    h("p", null, "Use a coding agent, and its calls appear here as it works. To look around first:"),
+    h("p.command", null, command("demo dashboard")),
+    h("p", null, "If your logs are somewhere else, name their folder under ",
+      h("code", null, "[[roots]]"), " in config.toml. ", command("doctor"), " says what each folder gave."),
+    agents.size > 0 && h("h3", null, "Where it looked"),
+    h("dl.searched", null,
+      [...agents].map(([agent, roots]) => [
+        h("dt", null, agent),
+        h("dd", null, roots.map((root) => h("code", null, root.path))),
+      ])));
+}

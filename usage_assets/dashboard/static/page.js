@@ -1,0 +1,69 @@
+// Which cards the page has, and in what order.
+
+import { calendarCard } from "./calendar.js";
+import { chartCard } from "./chart.js";
+import { h } from "./dom.js";
+import { budgets, cache, headline } from "./figures.js";
+import { filterBar } from "./filters.js";
+import { instant } from "./format.js";
+import { coverageCard, emptyCard, healthCard } from "./health.js";
+import { listCard } from "./lists.js";
+import { card } from "./parts.js";
+
+const STATUSES = {
+  live: ["good", "Live"],
+  reading: ["idle", "Reading logs"],
+  waiting: ["warn", "Paused while another process has the warehouse"],
+  stale: ["bad", "Not updating"],
+  gone: ["bad", "Disconnected"],
+};
+
+export function status({ status, exported_at, overview, error }) {
+  if (error) return null;
+  const [tone, text] = exported_at
+    ? ["idle", `Exported ${instant(exported_at, overview.zone)}`]
+    : STATUSES[status];
+  return h(`span.${tone}`, null, h("i.dot"), text);
+}
+
+export function page(state) {
+  const { overview, error, details, stack } = state;
+  if (error) {
+    return card("empty", "This address has a mistake", null,
+      h("p", { role: "alert" }, error), h("p", null, h("a", { href: "?" }, "Reset the filters")));
+  }
+  if (!overview) {
+    return card("empty", state.status === "waiting" ? "Waiting" : STATUSES[state.status][1], null,
+      h("p", null, explanation(state) || "The first time, this takes a few seconds."));
+  }
+  const notices = h("div.notices", { "data-key": "notices", "aria-live": "polite" },
+    [explanation(state), ...overview.notes].map((text) => text ? h("p", null, text) : null));
+  const health = healthCard(overview, state.dagster_url);
+  if (overview.searched) return [notices, coverageCard(overview), emptyCard(overview), health];
+  const pair = (...kinds) =>
+    overview.lists[kinds[0]] &&
+    h("div.columns", { "data-key": kinds[0] }, kinds.map((kind) => listCard(kind, overview, details)));
+  return [
+    filterBar(overview),
+    notices,
+    coverageCard(overview),
+    headline(overview),
+    h("div.lead", { "data-key": "lead" },
+      chartCard(overview, stack), h("div.side", null, budgets(overview), cache(overview))),
+    calendarCard(overview),
+    pair("team", "person"),
+    pair("project", "session"),
+    pair("model", "provider"),
+    health,
+    h("footer.small", null,
+      `Cost is what these tokens would cost at list prices, not a bill. Time zone: ${overview.zone}.`),
+  ];
+}
+
+function explanation({ status, message, overview }) {
+  const stale = overview ? "These figures may be out of date. " : "";
+  if (status === "gone") return `${stale}The server has stopped. Start it again to carry on.`;
+  // Every Dagster run causes a wait. The header says so without moving the page.
+  if (status === "waiting" && overview) return "";
+  return message && stale + message;
+}

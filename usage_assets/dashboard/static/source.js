@@ -1,0 +1,43 @@
+// Where the figures come from: the server, or the data inside an exported file.
+
+const RETRY_MS = 2000;
+const embedded = document.getElementById("exported");
+
+export const exported = embedded && JSON.parse(embedded.textContent);
+
+// Call `receive` with each answer to the query, until `signal` aborts.
+export async function follow(query, signal, receive) {
+  let revision = "";
+  while (!signal.aborted) {
+    let answer;
+    try {
+      // The server holds the request until it has something newer than this revision.
+      const response = await fetch(`api/overview?${query}`, { headers: { revision }, signal });
+      answer = response.status === 500 ? failure : await response.json();
+    } catch {
+      answer = { status: "gone", message: "" };
+    }
+    if (signal.aborted) return;
+    await receive(answer);
+    if (answer.error) return;
+    revision = answer.revision ?? "";
+    if (!revision) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+const failure = { status: "stale", message: "The server could not answer. See its terminal." };
+
+// The drill-down of a row such as "project:shop", or undefined if the server is gone.
+export async function detail(key, query, { since, until }) {
+  if (exported) return exported.details[key];
+  const [, kind, name] = key.match(/^(\w+):(.*)$/s);
+  const filters = new URLSearchParams(query);
+  filters.delete("period");
+  for (const entry of Object.entries({ since, until, name })) filters.set(...entry);
+  try {
+    const response = await fetch(`api/${kind}?${filters}`);
+    return response.ok ? await response.json() : undefined;
+  } catch {
+    return undefined;
+  }
+}

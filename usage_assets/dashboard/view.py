@@ -1,0 +1,211 @@
+"""The figures for one question, from the rollup and through the reports' filters."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import date, timedelta
+
+from usage_assets.dashboard.question import Period, Question
+from usage_assets.dashboard.rollup import EXTRA_COLUMNS
+from usage_assets.dashboard.snapshot import Snapshot
+from usage_assets.monitors.volume import judge_days
+from usage_assets.reports import names
+from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
+from usage_assets.reports.query import TOKENS
+
+TOP = 8
+CALENDAR_DAYS = 53 * 7
+MOST_DAILY_BARS = 400
+
+# Each list on the page, and what tells its rows apart.
+_LISTS = {
+    "total": "''",
+    "project": "project",
+    "session": "provider || ':' || session_id",
+    "model": "model",
+    "provider": "provider",
+    "branch": "git_branch",
+    "thread": "if(is_subagent, 'Subagents', 'Main thread')",
+    "person": "person",
+    "team": "team",
+}
+_SUMMED = (*EXTRA_COLUMNS, *TOKENS, "cost_usd", "cache_savings_usd")
+
+_DAYS = """
+    select
+        day, provider, {stack} as name, sum(events)::bigint as events, sum(cost_usd)::double as cost
+    from events
+    group by all
+    order by day
+"""
+# One pass for all lists. Of the period before, only the first row of each is wanted.
+_RANKED = """
+    select
+        is_current, item.list, item.name, {sums},
+        min(ts) as first_ts,
+        arg_min(project, ts) as project,
+        count(*) over (partition by is_current, item.list) as out_of,
+        row_number() over (
+            partition by is_current, item.list
+            order by sum(cost_usd) desc nulls last, sum(events) desc, item.name
+        ) as place
+    from (select *, day >= $current as is_current, unnest([{items}]) as item from events)
+    group by is_current, item.list, item.name
+    qualify place <= if(is_current, {top}, 1)
+    order by place
+"""
+
+
+def overview(snapshot: Snapshot, question: Question) -> Row:
+    wanted = ["total", "project", "session", "model", "provider"]
+    wanted += ["person", "team"] if snapshot.coverage else []
+    with _reading(snapshot) as db:
+        filters, notes = _resolve(db, snapshot, question)
+        days = _select(snapshot, filters).rows(db, _DAYS.format(stack=question.stack))
+        period = question.period_among([row["day"] for row in days], snapshot.today)
+        before = period.since - timedelta(days=period.days)
+        events = _select(snapshot, replace(filters, since=before, until=period.until))
+        lists, previous = _ranked(db, snapshot, events, wanted, period.since)
+    totals = _totals(lists)
+    del lists["total"]
+    return {
+        "period": asdict(period) | {"days": period.days},
+        "today": snapshot.today,
+        "zone": snapshot.zone,
+        "notes": [*notes, *filter(None, [period.note])],
+        "totals": totals,
+        "previous": _totals(previous),
+        "lists": lists,
+        "chart": _chart(days, period) | {"limit_usd": _daily_limit(snapshot, filters)},
+        "anomalies": _anomalies(snapshot, days, period),
+        "calendar": _calendar(days, period, snapshot.today),
+        "budgets": [asdict(budget) | {"name": budget.name} for budget in snapshot.budgets],
+        "coverage": snapshot.coverage,
+        "health": snapshot.health,
+        "choices": snapshot.choices,
+        "searched": snapshot.searched,
+    }
+
+
+def detail(snapshot: Snapshot, question: Question, kind: str, name: str) -> Row:
+    """What a project or a session of the overview is made of, between the question's dates."""
+    with _reading(snapshot) as db:
+        filters, _ = _resolve(db, snapshot, question)
+        if kind == "project":
+            filters, last = replace(filters, project=(_stored_project(snapshot, name),)), "session"
+        else:
+            provider, _, session = name.partition(":")
+            filters, last = replace(filters, provider=(provider,), session=(session,)), "thread"
+        filters = replace(filters, since=question.filters.since, until=question.filters.until)
+        wanted = ["model", "branch", last]
+        return _ranked(db, snapshot, _select(snapshot, filters), wanted, date.min)[0]
+
+
+@contextmanager
+def _reading(snapshot: Snapshot) -> Iterator[Connection]:
+    """One transaction, so that the figures agree even if a load lands between two queries."""
+    with snapshot.engine.cursor() as db:
+        yield db.begin()
+
+
+def _resolve(db: Connection, snapshot: Snapshot, question: Question) -> tuple[Filters, list[str]]:
+    projects = tuple(_stored_project(snapshot, name) for name in question.filters.project)
+    undated = replace(question.filters, since=None, until=None, project=projects)
+    return resolve(db, undated, snapshot.config.team.members)
+
+
+def _stored_project(snapshot: Snapshot, name: str) -> str:
+    return next((full for full, short in snapshot.short_projects.items() if short == name), name)
+
+
+def _select(snapshot: Snapshot, resolved: Filters) -> Selection:
+    return select(resolved, snapshot.config.team.members, also=EXTRA_COLUMNS)
+
+
+def _ranked(
+    db: Connection, snapshot: Snapshot, events: Selection, wanted: list[str], current: date
+) -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
+    """The costliest rows of each list from `current` on, and the costliest one before it."""
+    query = _RANKED.format(
+        sums=", ".join(f"sum({column}) as {column}" for column in _SUMMED),
+        items=", ".join(f"{{list: '{name}', name: {_LISTS[name]}}}" for name in wanted),
+        top=TOP,
+    )
+    before: dict[str, list[Row]] = {name: [] for name in wanted}
+    after: dict[str, list[Row]] = {name: [] for name in wanted}
+    for row in events.rows(db, query, current=current):
+        # A project newer than the snapshot gets its proper name with the next one.
+        project = row.pop("project")
+        short = snapshot.short_projects.get(project) or names.short_projects([project])[project]
+        kind = row.pop("list")
+        if kind in ("project", "session"):
+            row["name" if kind == "project" else "project"] = short
+        (after if row.pop("is_current") else before)[kind].append(row)
+    return after, before
+
+
+def _totals(lists: dict[str, list[Row]]) -> Row:
+    total = lists["total"][0] if lists["total"] else dict.fromkeys(_SUMMED, 0)
+    sessions = lists["session"][0]["out_of"] if lists["session"] else 0
+    return {column: total[column] for column in _SUMMED} | {"sessions": sessions}
+
+
+def _chart(days: list[Row], period: Period) -> Row:
+    is_daily = period.days <= MOST_DAILY_BARS
+    series: dict[str, dict[date, float]] = defaultdict(lambda: defaultdict(float))
+    for row in days:
+        if period.since <= row["day"] <= period.until and row["cost"]:
+            series[row["name"]][row["day"] if is_daily else row["day"].replace(day=1)] += row[
+                "cost"
+            ]
+    ranked = sorted(series, key=lambda name: (-sum(series[name].values()), name))
+    return {
+        "unit": "day" if is_daily else "month",
+        "series": [{"name": name, "costs": series[name]} for name in ranked],
+    }
+
+
+def _daily_limit(snapshot: Snapshot, filters: Filters) -> object:
+    """The daily budget of exactly what the chart shows, if it has one."""
+    if filters != Filters(project=filters.project):
+        return None
+    for budget in snapshot.budgets:
+        covered = budget.project and names.matching_projects(
+            budget.project, list(snapshot.short_projects)
+        )
+        if budget.period == "daily" and covered != [] and set(covered or ()) == {*filters.project}:
+            return budget.limit_usd
+    return None
+
+
+def _anomalies(snapshot: Snapshot, days: list[Row], period: Period) -> list[Row]:
+    by_provider = defaultdict(list)
+    for row in days:
+        if row["day"] <= min(period.until, snapshot.today):
+            by_provider[row["provider"]].append(row)
+    found = [
+        {"day": day.day, "provider": provider, "measure": day.measure, "ratio": day.ratio}
+        for provider, rows in by_provider.items()
+        for day in judge_days(_by_day(rows), snapshot.config.checks.volume)
+        if day.status == "anomaly" and day.day >= period.since
+    ]
+    return sorted(found, key=lambda anomaly: (anomaly["day"], anomaly["provider"]))
+
+
+def _calendar(days: list[Row], period: Period, today: date) -> Row:
+    """A year that ends today or, if that would miss the period, with the period."""
+    year = timedelta(days=CALENDAR_DAYS - 7)
+    last = today if today - year <= period.since <= today else period.until
+    first = last - year - timedelta(days=last.weekday())
+    shown = [row for row in days if first <= row["day"] <= last]
+    return {"since": first, "until": last, "days": _by_day(shown)}
+
+
+def _by_day(rows: list[Row]) -> list[tuple[date, int, float | None]]:
+    sums: dict[date, tuple[date, int, float | None]] = {}
+    for row in rows:
+        day, events, cost = sums.get(row["day"], (row["day"], 0, None))
+        cost = cost if row["cost"] is None else (cost or 0) + row["cost"]
+        sums[day] = day, events + row["events"], cost
+    return list(sums.values())
