@@ -16,7 +16,7 @@ from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import expected_zone, ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.monitors import alerts, anomalies, arrivals, gaps, late_data
-from usage_assets.monitors.finding import Finding, store_changes, usd
+from usage_assets.monitors.finding import Finding, counted, store_changes, usd
 from usage_assets.readers.reader import installed_readers
 from usage_assets.reports.budgets import budget_status
 
@@ -39,6 +39,22 @@ def run_checks(home: Home, config: Config, progress: Progress | None = None) -> 
             from usage_assets.monitors.delivery import deliver
 
             findings += deliver(home, config, owed)
+    return findings
+
+
+def judge_offline(ledger: Ledger) -> list[Finding]:
+    """The ledger as it stands, and what the last check found of all that needs the network."""
+    with ledger.transaction():
+        findings = list(_ledger(ledger))
+    tables = set(map(str.lower, ledger.config.checks.tables))
+    findings += [
+        each
+        for each in alerts.open_problems(ledger)
+        if each.check in ("arrival", "volume") and each.subject.lower() in tables
+    ]
+    if owed := ledger.value("select count(*) from alerts where owed_to != []"):
+        detail = f"{counted(owed, 'alert')} to retry at next check"
+        findings.append(Finding("alerts", "URLs", None, "undelivered", detail, "warning"))
     return findings
 
 
@@ -76,7 +92,7 @@ def _arrivals_of_agent(
 def _budgets(ledger: Ledger, day: date) -> Iterator[Finding]:
     for budget in budget_status(ledger.db, ledger.config, day):
         detail = f"{usd(budget.cost_usd)} of {usd(budget.limit_usd)}"
-        if budget.period == "monthly":
+        if budget.projected_usd != budget.cost_usd:
             detail += f", on course for {usd(budget.projected_usd)}"
         if budget.note:
             detail += f". {budget.note}"

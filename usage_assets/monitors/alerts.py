@@ -21,6 +21,15 @@ def destinations(config: Alerts) -> dict[str, str]:
     return {blake2b(url.encode(), digest_size=8).hexdigest(): url for url in urls if url}
 
 
+def open_problems(ledger: Ledger) -> list[Finding]:
+    """As of the last check."""
+    rows = ledger.db.execute(
+        "select check_name, subject, day, status, detail, severity, episode from alerts "
+        "where is_open order by alert_id"
+    )
+    return [Finding(*row) for row in rows.fetchall()]
+
+
 def raise_alerts(ledger: Ledger, findings: Sequence[Finding]) -> None:
     """Compare all findings with the open alerts. Call it inside a transaction."""
     known = {

@@ -6,16 +6,17 @@ import dagster as dg
 
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
-from usage_assets.health import run_checks
+from usage_assets.health import judge_offline, run_checks
 from usage_assets.monitors.finding import Finding
 from usage_assets.orchestration.metadata import table
+from usage_assets.orchestration.partitions import days_in
 from usage_assets.orchestration.resources import Warehouse
 
 JOB = "run_checks"
 SCHEDULE = "check_schedule"
 ROWS_SHOWN = 50
 
-# By the `check` of their findings. Unread logs and unpriced models are checked by every refresh.
+# By the `check` of their findings. checks.py has those of unread logs and unpriced models.
 _SPECS = {
     "arrival": dg.AssetCheckSpec(
         "arrivals_are_on_time",
@@ -56,14 +57,23 @@ _SPECS = {
 CHECKS = dg.AssetSelection.checks(*(spec.key for spec in _SPECS.values()))
 
 
-@dg.multi_asset_check(specs=list(_SPECS.values()), can_subset=True)
+# The low priority lets the marts go first.
+@dg.multi_asset_check(
+    specs=list(_SPECS.values()), can_subset=True, op_tags={"dagster/priority": -1}
+)
 def monitors(
     context: dg.AssetCheckExecutionContext, warehouse: Warehouse
 ) -> Iterator[dg.AssetCheckResult]:
-    try:
-        findings = run_checks(warehouse.home, load_config(warehouse.home.config))
-    except UserError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+    if days_in(context.run.tags):
+        # The UI forgets a check once its asset is materialized again, so a refresh repeats them.
+        # It must not wait for the network.
+        with warehouse.ledger() as ledger:
+            findings = judge_offline(ledger)
+    else:
+        try:
+            findings = run_checks(warehouse.home, load_config(warehouse.home.config))
+        except UserError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
     for check, spec in _SPECS.items():
         if spec.key in context.selected_asset_check_keys:
             yield _result(spec, [each for each in findings if each.check == check])

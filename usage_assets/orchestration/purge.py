@@ -12,7 +12,7 @@ from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.ledger.marts import MARTS
 from usage_assets.monitors.dagster_files import reclaim_space
-from usage_assets.monitors.purge import Cutoffs, policy, purge
+from usage_assets.monitors.purge import Cutoffs, purge
 from usage_assets.orchestration import monitoring
 from usage_assets.orchestration.instance import is_ours
 from usage_assets.orchestration.resources import Warehouse
@@ -111,8 +111,8 @@ def remove_expired(context: dg.OpExecutionContext, config: Purging, warehouse: W
     except UserError as error:
         raise dg.Failure(str(error), allow_retries=False) from None
     verb = "Would remove" if config.dry_run else "Removed"
-    for kind, days in policy(settings.purge).items():
-        context.log.info(f"{verb} {removed[kind]:,} of {kind}, which are kept for {days} days.")
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in removed.items() if number)
+    context.log.info(f"{verb} {counts or 'nothing'}.")
 
 
 @dg.job(name=JOB, description="Remove old run history and other metadata. Usage is never removed.")

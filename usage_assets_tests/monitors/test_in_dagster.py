@@ -36,8 +36,9 @@ def usage_events():
 
 @pytest.fixture
 def defs(machine):
+    both = dg.AssetSelection.all().without_checks()
     return dg.Definitions.merge(
-        dg.Definitions([raw_messages, usage_events], jobs=[dg.define_asset_job(REFRESH)]),
+        dg.Definitions([raw_messages, usage_events], jobs=[dg.define_asset_job(REFRESH, both)]),
         resources.definitions(machine.home),
         monitoring.definitions(Config(), "UTC"),
         purge.definitions(Config(), "UTC"),
@@ -55,13 +56,13 @@ def refresh(defs, instance, day, tags=SENSOR):
     return job.execute_in_process(instance=instance, partition_key=day, tags=tags).run_id
 
 
-def test_the_code_location_has_both_schedules_on_and_refreshes_without_the_monitors():
+def test_the_code_location_has_both_schedules_on_and_checks_each_refresh():
     from usage_assets.definitions import defs
 
     loaded = defs()
     for name in (monitoring.SCHEDULE, purge.SCHEDULE):
         assert loaded.resolve_schedule_def(name).default_status == dg.DefaultScheduleStatus.RUNNING
-    assert "monitors" not in loaded.resolve_job_def(REFRESH).graph.node_names()
+    assert "monitors" in loaded.resolve_job_def(REFRESH).graph.node_names()
 
 
 def test_findings_show_as_asset_checks(machine, defs, instance, webhook, set_clock):
@@ -79,6 +80,22 @@ def test_findings_show_as_asset_checks(machine, defs, instance, webhook, set_clo
         "alerts_are_delivered": "WARN",
     }
     assert "s3cret" not in str(instance.all_logs(result.run_id))
+
+
+def test_a_refresh_repeats_the_checks_without_the_network(machine, defs, webhook, set_clock):
+    set_clock(NOW)
+    machine.configure(
+        f"[alerts]\nurls = '{webhook.url()}'\n[budgets]\ndaily_usd = 5\n"
+        f"[checks.tables.orders]\nuri = '{machine.root}/absent'\ntimestamp_column = 'at'"
+    )
+    machine.invoke("check")
+    spend(machine, 0, 9)
+    machine.catch_up()
+    assets = [raw_messages, usage_events, monitoring.monitors]
+    result = dg.materialize(assets, partition_key="2026-05-20", resources=defs.resources)
+    failed = {each.check_name for each in result.get_asset_check_evaluations() if not each.passed}
+    assert failed == {"budgets_hold", "volume_is_usual"}
+    assert webhook.titles() == ["[error] usage-assets: volume error: orders"]
 
 
 def test_the_purge_frees_space_and_old_days_stay_materialized(machine, defs, instance, set_clock):
