@@ -7,15 +7,14 @@ they are written, so an export that is killed is finished by the next one.
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
-from filelock import FileLock
 
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.lake.export_formats import FORMATS, WHOLE, Change
+from usage_assets.lake.staging import staging
 from usage_assets.lake.store import Store
 from usage_assets.ledger.marts import MARTS
 from usage_assets.ledger.warehouse import Ledger, open_ledger
@@ -49,7 +48,7 @@ class Exported:
 def export(home: Home, config: Config, store: Store, file_format: str) -> list[Exported]:
     """Bring the destination level with the warehouse, which stays free while files travel."""
     writer = FORMATS[file_format]
-    with FileLock(home.path / "export.lock"), TemporaryDirectory(dir=home.path) as folder:
+    with staging(home, "export") as folder:
         with store.explained():
             found = _read_manifest(store, file_format)
             before = {name: found.tables.get(name, Contents()) for name in TABLES}
@@ -141,12 +140,12 @@ def _contents(ledger: Ledger, table: str) -> Contents:
     return Contents(columns, dict(digests.fetchall()))
 
 
-def _stage(ledger: Ledger, table: str, before: Contents, after: Contents, folder: str) -> Change:
+def _stage(ledger: Ledger, table: str, before: Contents, after: Contents, folder: Path) -> Change:
     """Copy the rows that must be written to a local file."""
     is_total = before.columns != after.columns
     old = {} if is_total else before.digests
     days = sorted(day for day in old | after.digests if old.get(day) != after.digests.get(day))
-    path, rows = Path(folder, f"{table}.parquet"), 0
+    path, rows = folder / f"{table}.parquet", 0
     has_days = _DAY_COLUMN in after.columns
     if days or is_total:
         query = f"select {', '.join(after.columns)} from {table}"

@@ -8,12 +8,10 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
-from filelock import FileLock
 
 from usage_assets.catch_up import derive_events
 from usage_assets.config import Config
@@ -21,6 +19,7 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.lake import StoreError, team_table, upkeep
 from usage_assets.lake.labels import Sender, project_name, pseudonym
+from usage_assets.lake.staging import staging
 from usage_assets.lake.statements import sql
 from usage_assets.lake.store import Store
 from usage_assets.lake.team_table import SCHEMA
@@ -35,11 +34,11 @@ logger = logging.getLogger(__name__)
 def push(home: Home, config: Config, store: Store, sender: Sender) -> int:
     """Send what is new and a check-in, in one commit. Returns the number of new rows."""
     _archive_logs(home, config)
-    with FileLock(home.path / "push.lock"):
+    with staging(home, "push") as folder:
         with store.explained():
             table = team_table.open_or_create(store)
             sent = _keys_sent(table, sender)
-        with _outgoing(home, config, sender, sent) as (rows, count), store.explained():
+        with _outgoing(home, config, sender, sent, folder) as (rows, count), store.explained():
             team_table.append(table, rows)
         try:
             with store.explained():
@@ -57,7 +56,10 @@ def preview(home: Home, config: Config, store: Store, sender: Sender) -> pa.Tabl
     with store.explained():
         table = store.find_table()
         sent = _keys_sent(table and team_table.checked(table, store), sender)
-    with _outgoing(home, config, sender, sent) as (rows, _):
+    with (
+        staging(home, "push") as folder,
+        _outgoing(home, config, sender, sent, folder) as (rows, _),
+    ):
         return rows.read_all()
 
 
@@ -83,28 +85,27 @@ def _keys_sent(table: DeltaTable | None, sender: Sender) -> pa.Table:
 
 @contextmanager
 def _outgoing(
-    home: Home, config: Config, sender: Sender, sent: pa.Table
+    home: Home, config: Config, sender: Sender, sent: pa.Table, folder: Path
 ) -> Iterator[tuple[pa.RecordBatchReader, int]]:
-    """The rows wait in a file, so that the warehouse is free while they travel."""
+    """The new rows followed by a check-in, and the number of new rows."""
     key, push_id = team_table.person_key(sender.person), team_table.new_push_id()
-    with TemporaryDirectory(prefix="push-", dir=home.path) as folder:
-        path = Path(folder, "rows.parquet")
-        with open_ledger(home, config) as ledger:
-            _name_things(ledger)
-            ledger.db.register("already_sent", sent)
-            labels = {"person": sender.person, "machine": sender.machine, "person_key": key}
-            choices = {"push_id": push_id, "send_branches": config.team.send_branches}
-            count = ledger.value(
-                f"copy ({sql('outgoing_rows')}) to $path", labels | choices | {"path": str(path)}
-            )
-        check_in = team_table.notice("check_in", key, push_id, sender.person, sender.machine)
-        with pq.ParquetFile(path) as file:
+    path = folder / "rows.parquet"
+    with open_ledger(home, config) as ledger:
+        _name_things(ledger)
+        ledger.db.register("already_sent", sent)
+        labels = {"person": sender.person, "machine": sender.machine, "person_key": key}
+        choices = {"push_id": push_id, "send_branches": config.team.send_branches}
+        count = ledger.value(
+            f"copy ({sql('outgoing_rows')}) to $path", labels | choices | {"path": str(path)}
+        )
+    check_in = team_table.notice("check_in", key, push_id, sender.person, sender.machine)
+    with pq.ParquetFile(path) as file:
 
-            def batches() -> Iterator[pa.RecordBatch]:
-                yield from (batch.cast(SCHEMA) for batch in file.iter_batches())
-                yield from check_in.to_batches()
+        def batches() -> Iterator[pa.RecordBatch]:
+            yield from (batch.cast(SCHEMA) for batch in file.iter_batches())
+            yield from check_in.to_batches()
 
-            yield pa.RecordBatchReader.from_batches(SCHEMA, batches()), count
+        yield pa.RecordBatchReader.from_batches(SCHEMA, batches()), count
 
 
 def _name_things(ledger: Ledger) -> None:

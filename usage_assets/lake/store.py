@@ -131,6 +131,8 @@ class Store:
             raise StoreError(f"Cannot use {self.uri}: {cause}.") from None
 
     def cause(self, error: Exception) -> str:
+        if isinstance(error, OSError) and error.strerror:
+            return error.strerror.lower()
         text = " ".join(
             re.sub(r"\x1b\[\d+m|\N{DOWNWARDS ARROW WITH TIP RIGHTWARDS}", "", str(error)).split()
         )

@@ -97,4 +97,5 @@ def test_real_logs_count_the_same_centrally_and_leak_no_path(real_logs, team):
 
     assert team.central().totals() == own
     assert team.central().rows("select count(distinct session_id) from usage_events") == sessions
+    assert not any(row["session_id"].startswith("id-") for row in team.rows())
     assert not re.search(r"/home/|/Users/|\\\\|sha256:", str(team.rows()))

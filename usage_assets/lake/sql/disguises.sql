@@ -13,7 +13,7 @@ if(is_path(name) or name like 'arn:%', regexp_extract(name, '[^/\\]*$'), name);
 -- What is left of an id without its random parts and the prefixes that agents give them.
 create or replace temp macro chosen_part(id) as
 regexp_replace(
-    id, '(?i)[0-9a-f]{8}[0-9a-f-]*|[0-9a-z]*[0-9][0-9a-z]{15,}|^(session|ses|agent)', '', 'g'
+    id, '(?i)[0-9a-z]*[0-9][0-9a-z]{15,}|[0-9a-f]{8}[0-9a-f-]*|^(session|ses|agent)', '', 'g'
 );
 
 -- A session with no id of its own goes by its file's name, which a person may have chosen.
