@@ -12,7 +12,7 @@ from usage_assets.home import Home
 from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration.jobs import FORCE_BACKFILL, REFRESH
 
-LONGEST_START_SECONDS = 90
+LONGEST_SILENCE_SECONDS = 90
 ASSETS = {dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)}
 _HOUSEKEEPING_JOBS = ("run_checks", "purge_metadata")
 _Status = dg.DagsterRunStatus
@@ -76,7 +76,10 @@ def _is_alive(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:
     run_id = record.dagster_run.run_id
     starts = instance.get_records_for_run(run_id, of_type=dg.DagsterEventType.RUN_START).records
     if not starts:
-        return time.time() - record.update_timestamp.timestamp() < LONGEST_START_SECONDS
+        # Planning a long range takes minutes, and logs an event for each day meanwhile.
+        newest = instance.get_records_for_run(run_id, limit=1, ascending=False).records
+        signs_of_life = [record.update_timestamp.timestamp(), *(each.timestamp for each in newest)]
+        return time.time() - max(signs_of_life) < LONGEST_SILENCE_SECONDS
     start = starts[-1].event_log_entry
     try:
         process = psutil.Process(start.get_dagster_event().pid)

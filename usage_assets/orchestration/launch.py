@@ -16,9 +16,14 @@ from usage_assets.orchestration import jobs
 from usage_assets.orchestration.instance import ASSETS, fail_dead_runs, open_instance
 from usage_assets.orchestration.partitions import tags_for
 
-# Told how many partitions of assets have been recorded, and how many will be.
+# Told how many events Dagster has recorded, and how many it will.
 Progress = Callable[[int, int], None]
 
+# Most of a long run's time goes to recording these, for each asset and day.
+_DAILY_EVENTS = {
+    dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED,
+    dg.DagsterEventType.ASSET_MATERIALIZATION,
+}
 _QUIET: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -29,12 +34,13 @@ def materialize(
     force: bool = False,
     stampers: Sequence[str] | None = None,
     warnings: Sequence[str] = (),
-    progress: Progress | None = None,
+    progress: Progress = lambda done, total: None,
 ) -> None:
     """Make a run for each range of days. Raises UserError at the first that fails."""
     job = defs().resolve_job_def(jobs.FORCE_BACKFILL if force else jobs.REFRESH)
     config = jobs.run_config(force=force, stampers=stampers, warnings=warnings) | _QUIET
-    total = len(ASSETS) * sum(days.length for days in runs)
+    events_a_day = len(ASSETS) * len(_DAILY_EVENTS)
+    total = events_a_day * sum(days.length for days in runs)
     with open_instance(home) as instance:
         fail_dead_runs(instance)
         done = 0
@@ -46,26 +52,21 @@ def materialize(
                 )
             if not result.success:
                 raise UserError(_explain(result))
-            done += len(result.get_asset_materialization_events())
+            done += events_a_day * days.length
 
 
 @contextmanager
 def _followed(
-    instance: dg.DagsterInstance, run_id: str, done: int, total: int, progress: Progress | None
+    instance: dg.DagsterInstance, run_id: str, done: int, total: int, progress: Progress
 ) -> Iterator[None]:
-    """Report a run's materializations from its event log while it is under way."""
-    if progress is None:
-        yield
-        return
+    """Report a run's progress from its event log while it is under way."""
     finished = threading.Event()
 
     def follow(done: int) -> None:
         cursor = None
         while not finished.wait(0.5):
             if instance.has_run(run_id):
-                page = instance.get_records_for_run(
-                    run_id, cursor, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
-                )
+                page = instance.get_records_for_run(run_id, cursor, of_type=_DAILY_EVENTS)
                 cursor, done = page.cursor, done + len(page.records)
             progress(done, total)
 

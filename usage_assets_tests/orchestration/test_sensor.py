@@ -98,7 +98,7 @@ def test_a_live_run_is_waited_for_and_one_that_never_started_is_not(machine, dae
     stuck = daemon.record(dg.DagsterRunStatus.STARTING)
     assert daemon.tick() == "A run is under way."
 
-    monkeypatch.setattr("usage_assets.orchestration.instance.LONGEST_START_SECONDS", 0)
+    monkeypatch.setattr("usage_assets.orchestration.instance.LONGEST_SILENCE_SECONDS", 0)
 
     assert daemon.tick() == may(4)
     assert daemon.instance.get_run_by_id(stuck.run_id).is_failure
