@@ -5,6 +5,7 @@ import dagster as dg
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.ledger.marts import MARTS
+from usage_assets.orchestration.assets import GROUP
 from usage_assets.orchestration.resources import Warehouse
 
 
@@ -12,7 +13,12 @@ def definitions(config: Config) -> dg.Definitions:
     if not (uri := config.export.uri):
         return dg.Definitions()
 
-    @dg.asset(deps=["usage_events", *MARTS], group_name="lake", kinds={config.export.format})
+    @dg.asset(
+        deps=["usage_events", *MARTS],
+        backfill_policy=dg.BackfillPolicy.single_run(),
+        group_name=GROUP,
+        kinds={config.export.format},
+    )
     def lake_export(warehouse: Warehouse) -> dg.MaterializeResult[None]:
         """Events and marts in the lake. It has no partitions: it finds the changed days itself."""
         from usage_assets.lake.export import export
