@@ -5,8 +5,6 @@ from typing import Any
 
 import dagster as dg
 
-from usage_assets.orchestration import monitoring
-
 REFRESH = "refresh_usage"
 FORCE_BACKFILL = "force_backfill"
 
@@ -27,8 +25,7 @@ def run_config(
 
 
 def definitions() -> dg.Definitions:
-    # The monitors have a job of their own: a refresh neither waits for them nor sends alerts.
-    graph = dg.AssetSelection.assets("raw_messages").downstream() - monitoring.CHECKS
+    graph = dg.AssetSelection.assets("raw_messages").downstream()
     refresh = dg.define_asset_job(
         REFRESH, graph, description="Read what is new in the logs, and update the marts."
     )
