@@ -63,6 +63,7 @@ def measure(bench: Bench) -> Iterator[Row]:
 
         bench.ccusage(user)  # Untimed, to fill the page cache.
         [peer] = bench.in_turn(lambda: 1000 * bench.ccusage(user))
+        page.connection.close()  # It may have timed out meanwhile; a request opens it again.
         for case, step, target in (
             ("Dashboard request, asked before", page.ask, 50),
             ("Dashboard request, new filter", new_filter, 50),

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from dataclasses import replace
+from dataclasses import asdict, replace
 from hashlib import sha256
 
 from usage_assets import clock
@@ -10,7 +10,9 @@ from usage_assets.dashboard import STATIC, view
 from usage_assets.dashboard.feed import State
 from usage_assets.dashboard.question import STACKS, Question
 from usage_assets.dashboard.server import encode
+from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.filters import NAMED, Row
+from usage_assets.reports.names import short_projects
 
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
@@ -71,7 +73,7 @@ def _contents(state: State, question: Question) -> Row:
             "searched": shown["searched"] and [],
             # These name what the filters leave out.
             "notes": list(filter(None, [shown["period"]["note"]])),
-            "budgets": [] if chosen else shown["budgets"],
+            "budgets": [] if chosen else list(map(_without_paths, snapshot.budgets)),
             "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
         },
         "details": {
@@ -80,6 +82,13 @@ def _contents(state: State, question: Question) -> Row:
             for row in shown["lists"][kind]
         },
     }
+
+
+def _without_paths(budget: BudgetStatus) -> Row:
+    if project := budget.project:
+        note = budget.note and "This name matches no project, or several."
+        budget = replace(budget, project=short_projects([project])[project], note=note)
+    return asdict(budget) | {"name": budget.name}
 
 
 def _data_url(name: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from usage_assets import clock
 from usage_assets.catch_up import derive_events
 from usage_assets.config import load_config
+from usage_assets.dashboard.pace import Pace
 from usage_assets.dashboard.rollup import Rollup
 from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
 from usage_assets.dashboard.team_table import TeamTable
@@ -27,9 +28,6 @@ TICK_SECONDS = 1.0
 # For what the system does not announce: network drives, links, and the team's table.
 FULL_SCAN_SECONDS = 30.0
 LOCK_WAIT_SECONDS = 1.0
-# Resting for three times as long as it worked leaves the core and the lock three quarters free.
-REST_PER_WORK = 3
-LONGEST_REST_SECONDS = 30.0
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +58,7 @@ class Feed:
         # All that the last catch-up depended on. While it stays the same, the lock is left alone.
         self._inputs: object = None
         self._own_files: list[object] = []
-        self._team = TeamTable()
+        self._team, self._pace = TeamTable(), Pace()
 
     def catch_up(self, wait_seconds: float | None = None, progress: Progress | None = None) -> None:
         """Load what is new and publish a state, unless nothing has changed."""
@@ -78,7 +76,9 @@ class Feed:
             ingest(ledger, find_backlog(ledger, found), progress)
             problem = self._team.pull(ledger)
             derive_events(ledger)
-            self._rollup.update(ledger)
+            if self._rollup.update(ledger) and self.state.snapshot:
+                # The figures go out now; budgets and health follow in a moment.
+                self._publish()
             snapshot = take_snapshot(ledger, self._engine, found)
 
             # Under the lock, so that no other process's write is taken for our own.
@@ -137,8 +137,7 @@ class Feed:
             self._inputs, self._engine, self._rollup = None, new_engine(self.home), Rollup()
             self._say("stale", f"Catching up failed ({type(error).__name__}). See the terminal.")
         if not is_first or self.state.snapshot is None:
-            worked = time.monotonic() - started
-            self._stop.wait(min(worked * REST_PER_WORK, LONGEST_REST_SECONDS))
+            self._stop.wait(self._pace.rest_after(started, time.monotonic()))
 
     def _warehouse_stamps(self) -> list[object]:
         return _stamps(self.home.warehouse, self.home.warehouse.with_suffix(".duckdb.wal"))

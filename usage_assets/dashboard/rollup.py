@@ -1,8 +1,7 @@
 """An in-memory `usage_events`, summed to a day of a session: the finest grain on the page."""
 
-from datetime import date
+from datetime import date, datetime
 
-from usage_assets.ledger import marts
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import as_json
 
@@ -32,40 +31,41 @@ _SUMS = """
 """
 # The lower limit lets DuckDB skip the older blocks.
 _ON_DAYS = "day >= $first and day in (select unnest($days::json::date[]))"
+_CHANGES = """
+    select
+        (select value::integer from ledger_state where key = 'load'),
+        (select (load_id, loaded_at) from loads order by load_id desc limit 1),
+        -- A restored warehouse lacks our last load, or has another under its number.
+        exists (from loads where load_id = $id and loaded_at = $at)
+        -- A Dagster run forgets the changes that the marts hold.
+        and not exists (from mart_watermark where load_id > $seen)
+        and not exists (
+            from loads anti join pending_changes using (load_id) where load_id > $seen
+        ),
+        (select list(distinct day) from pending_changes where load_id > $seen)
+"""
 
 
 class Rollup:
     def __init__(self) -> None:
-        self._load = 0
-        # The latest row of `loads` at the last copy. A restored warehouse lacks it.
-        self._landmark = ""
+        # As of the last copy: the latest load, and the latest that changed an event.
+        self._seen = 0
+        self._last_change: tuple[int, datetime] | None = None
         self._deleted = 0
 
-    def update(self, ledger: Ledger) -> None:
-        """Copy what has changed since the last call, whichever process loaded it."""
-        [(load, landmark, has_landmark)] = ledger.db.execute(
-            """
-            select
-                (select value::integer from ledger_state where key = 'load'),
-                max((load_id, loaded_at))::varchar,
-                bool_or((load_id, loaded_at)::varchar = ?)
-            from loads
-            """,
-            [self._landmark],
+    def update(self, ledger: Ledger) -> bool:
+        """Copy what has changed since the last call, whichever process loaded it. True if any."""
+        load_id, loaded_at = self._last_change or (None, None)
+        [(seen, last_change, are_all_changes, days)] = ledger.db.execute(
+            _CHANGES, {"seen": self._seen, "id": load_id, "at": loaded_at}
         ).fetchall()
-        if not has_landmark or self._deleted > MOST_DELETED_ROWS:
+        has_changed = last_change is None or last_change != self._last_change
+        if has_changed and are_all_changes and days and self._deleted < MOST_DELETED_ROWS:
+            self._copy_days(ledger, days)
+        elif has_changed:
             self._copy_all(ledger)
-        elif landmark != self._landmark:
-            # Changes are forgotten only once the marts hold them.
-            if max(marts.watermarks(ledger).values(), default=0) > self._load:
-                self._copy_all(ledger)
-            else:
-                self._copy_days(ledger, self._changed_days(ledger))
-        self._load, self._landmark = load or 0, landmark or ""
-
-    def _changed_days(self, ledger: Ledger) -> list[date]:
-        query = "select distinct day from pending_changes where load_id > ?"
-        return [day for (day,) in ledger.db.execute(query, [self._load]).fetchall()]
+        self._seen, self._last_change = seen or 0, last_change
+        return has_changed
 
     def _copy_all(self, ledger: Ledger) -> None:
         sums = _SUMS.format(condition="true")
@@ -73,7 +73,7 @@ class Rollup:
         self._deleted = 0
 
     def _copy_days(self, ledger: Ledger, days: list[date]) -> None:
-        chosen = {"first": min(days, default=None), "days": as_json(days)}
+        chosen = {"first": min(days), "days": as_json(days)}
         with ledger.transaction():
             delete = f"delete from memory.usage_events where {_ON_DAYS}"
             self._deleted += ledger.value(delete, chosen)

@@ -62,6 +62,7 @@ export function drawChart(overview, pick) {
       label: each.name,
       data: each.costs,
       backgroundColor: colour(each.colour),
+      hoverBackgroundColor: colour(each.colour),
       maxBarThickness: 56,
       categoryPercentage: bars.length > 100 ? 1 : 0.85,
     })),

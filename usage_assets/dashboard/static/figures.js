@@ -31,7 +31,8 @@ export function headline({ totals, previous, period }) {
 
 function change(now, then, before, period) {
   if (period.name === "all") return "All time";
-  if (!then || now === null) return "Nothing earlier to compare";
+  if (then === 0) return `None in ${before}`;
+  if (then === null || now === null) return "No priced cost to compare";
   const ratio = now / then;
   const size = ratio >= 10 ? `${exact(Math.round(ratio))}×` : percent(Math.abs(ratio - 1));
   const arrow = size === "0%" ? "" : ratio > 1 ? "↑ " : "↓ ";

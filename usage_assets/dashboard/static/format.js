@@ -13,7 +13,8 @@ export const percent = number({ style: "percent" });
 export const axisDollars = number({
   style: "currency",
   currency: "USD",
-  maximumSignificantDigits: 6,
+  maximumFractionDigits: 5,
+  trailingZeroDisplay: "stripIfInteger",
 });
 export const shortDay = calendar({ month: "short", day: "numeric" });
 export const longDay = calendar({ dateStyle: "medium" });
