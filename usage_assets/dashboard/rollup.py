@@ -30,7 +30,7 @@ _SUMS = """
         person, machine, cost_usd is null
 """
 # The lower limit lets DuckDB skip the older blocks.
-_ON_DAYS = "day >= $first and day in (select unnest($days::json::date[]))"
+_ON_DAYS = "day >= $first and list_contains($days::json::date[], day)"
 _CHANGES = """
     select
         (select value::integer from ledger_state where key = 'load'),
