@@ -16,17 +16,14 @@ from usage_assets.dashboard.pace import Pace
 from usage_assets.dashboard.rollup import Rollup
 from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
 from usage_assets.dashboard.team_table import TeamTable
-from usage_assets.dashboard.watch import Watcher
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.ingest import Progress, find_backlog, ingest
 from usage_assets.ledger.warehouse import BusyError, new_engine, open_ledger
-from usage_assets.readers.scan import scan
+from usage_assets.readers.watch import FULL_SCAN_INTERVAL, LogWatcher
 
 # How often the config, the warehouse's file and the list of agents' folders are looked at.
 TICK_SECONDS = 1.0
-# For what the system does not announce: network drives, links, and the team's table.
-FULL_SCAN_SECONDS = 30.0
 LOCK_WAIT_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
@@ -54,7 +51,8 @@ class Feed:
         self.state = State(revision=time.time_ns() // 1_000_000)
         self.on_change: Callable[[], object] = lambda: None
         self._engine, self._rollup = new_engine(home), Rollup()
-        self._bell, self._stop = threading.Event(), threading.Event()
+        self._watcher = LogWatcher()
+        self._bell, self._stop = self._watcher.bell, threading.Event()
         # All that the last catch-up depended on. While it stays the same, the lock is left alone.
         self._inputs: object = None
         self._own_files: list[object] = []
@@ -64,7 +62,7 @@ class Feed:
         """Load what is new and publish a state, unless nothing has changed."""
         own_files = _stamps(self.home.config) + self._warehouse_stamps()
         config = load_config(self.home.config)
-        found, now = scan(config), clock.now()
+        found, now = self._watcher.scan(config), clock.now()
         # In every zone, a day begins on a quarter of an hour.
         inputs = (found, self._team.version(config), now.date(), now.hour, now.minute // 15)
         if (inputs, own_files) == (self._inputs, self._own_files):
@@ -104,19 +102,19 @@ class Feed:
             thread.join()
 
     def _follow(self) -> None:
-        watcher, scan_at = Watcher(self._bell), 0.0
+        scan_at = 0.0
         seen: list[object] = []
-        with closing(watcher), suppress(_Stopping):
+        with closing(self._watcher), suppress(_Stopping):
             while not self._stop.is_set():
                 # The catch-up reports a mistake in the config.
                 with suppress(UserError, OSError):
-                    watcher.follow(load_config(self.home.config))
+                    self._watcher.follow(load_config(self.home.config))
                 has_rung = self._bell.wait(TICK_SECONDS if scan_at else 0)
                 stamps = _stamps(self.home.config) + self._warehouse_stamps()
                 is_due = stamps not in (seen, self._own_files) or time.monotonic() > scan_at
                 seen = stamps
                 if (has_rung or is_due) and not self._stop.is_set():
-                    scan_at = time.monotonic() + FULL_SCAN_SECONDS
+                    scan_at = time.monotonic() + FULL_SCAN_INTERVAL.total_seconds()
                     self._work_and_rest()
 
     def _work_and_rest(self) -> None:

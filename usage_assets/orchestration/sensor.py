@@ -23,8 +23,8 @@ from usage_assets.orchestration import jobs
 from usage_assets.orchestration.instance import fail_dead_runs, is_ours
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_in, tags_for
-from usage_assets.orchestration.watch import LogWatcher
-from usage_assets.readers.scan import scan
+from usage_assets.readers.scan import Scan
+from usage_assets.readers.watch import LogWatcher
 
 # A tick is cut off after a minute, so anything larger is left for the run to read.
 LARGEST_TICK_BYTES = 16 << 20
@@ -77,7 +77,10 @@ def _tick(
     config = load_config(home.config)
     failed = _latest_failures(context.instance)
     team_version = _team_version(config)
-    sources = _digest(watcher.digest(config), team_version, _modified(home.config), _RELEASE)
+    watcher.follow(config)
+    found = watcher.scan(config)
+    logs = sorted((file.path, file.stamp) for file in found.files), sorted(found.faults)
+    sources = _digest(logs, team_version, _modified(home.config), _RELEASE)
     state = _digest(sources, _modified(home.change_signal), _modified(home.marts))
     if state == cursor.settled and not failed:
         return dg.SkipReason("Nothing has changed.")
@@ -88,7 +91,7 @@ def _tick(
 
     days = _requestable_days(home, config, partitions)
     with collected_warnings() as warnings, open_ledger(home, config, wait_seconds=1) as ledger:
-        is_left_to_run = team_version != cursor.team_version or _is_too_much_for_a_tick(ledger)
+        is_left_to_run = team_version != cursor.team_version or _is_too_much(ledger, found)
         if not is_left_to_run:
             catch_up(ledger)
         runs = plan_runs(ledger, days)
@@ -120,12 +123,12 @@ def _requestable_days(home: Home, config: Config, loaded: dg.DailyPartitionsDefi
     return shared if (shared := current.within(Days(first, last))).length else current
 
 
-def _is_too_much_for_a_tick(ledger: Ledger) -> bool:
+def _is_too_much(ledger: Ledger, found: Scan) -> bool:
     # Settings also differ after an upgrade under a running sensor, whose old rules must not win.
     return (
         have_changed(ledger)
         or not ledger.state().keys().isdisjoint({"rebuild", "unprocessed"})
-        or find_backlog(ledger, scan(ledger.config)).bytes > LARGEST_TICK_BYTES
+        or find_backlog(ledger, found).bytes > LARGEST_TICK_BYTES
     )
 
 

@@ -1,4 +1,4 @@
-"""One module for each agent's log format, and the interface that they share with plugins."""
+"""What readers share, ours in `agents` and plugins alike."""
 
 from usage_assets.readers.database import Database, Sqlite
 from usage_assets.readers.fields import Block, from_millis, modified_at, read_optional, tool_names

@@ -1,9 +1,13 @@
 """Finds every reader's files and stamps each, so that a change shows without opening it."""
 
+# Plain strings, because a Path for each file would double the time of a scan.
+# ruff: noqa: PTH100, PTH111, PTH116
+
 import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import cache
@@ -57,6 +61,34 @@ def scan(config: Config) -> Scan:
     return result
 
 
+def restamp(before: Scan, written: set[str]) -> Scan | None:
+    """The scan after writes to these paths, or None unless all are files that it already has."""
+    readers, _ = installed_readers()
+    files, unknown = list(before.files), set(written)
+    for index, file in enumerate(files if written else ()):
+        reader = readers[file.root.provider]
+        paths = (file.path, *reader.sources[file.source].companions(file.path))
+        if not written.isdisjoint(paths):
+            unknown.difference_update(paths)
+            try:
+                files[index] = _stamped(
+                    reader, file.root, file.path, file.source, os.stat(file.path)
+                )
+            except OSError:
+                return None
+    return None if unknown else Scan(before.roots, files, before.faults)
+
+
+def _stamped(reader: Reader, root: Root, path: str, source: int, status: os.stat_result) -> Found:
+    # Size too: on Windows an open file grows while its time stands still.
+    stamp = f"{reader.version} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    for companion in reader.sources[source].companions(path):
+        with suppress(OSError):
+            other = os.stat(companion)
+            stamp += f" {other.st_size} {other.st_mtime_ns}"
+    return Found(root, path, source, status.st_size, status.st_mtime_ns, stamp)
+
+
 def find_roots(config: Config) -> Scan:
     """The folders to search, existing or not. Configured ones come first: their labels win."""
     readers, broken = installed_readers()
@@ -64,7 +96,7 @@ def find_roots(config: Config) -> Scan:
     roots: dict[tuple[str, str], Root] = {}
 
     def add(provider: str, path: Path, account: str) -> str:
-        absolute = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+        absolute = os.path.abspath(os.path.expanduser(path))
         return roots.setdefault((provider, absolute), Root(provider, absolute, account)).path
 
     for extra in config.roots:
@@ -102,7 +134,7 @@ class _Walk:
             for pattern in source.patterns
         )
         try:
-            status = os.stat(self.root.path)  # noqa: PTH116
+            status = os.stat(self.root.path)
             if stat.S_ISDIR(status.st_mode):
                 self._folder(self.root.path, globs, ())
             else:
@@ -120,7 +152,7 @@ class _Walk:
     def _folder(
         self, path: str, globs: frozenset[_Glob], above: tuple[tuple[int, int], ...]
     ) -> None:
-        status = os.stat(path)  # noqa: PTH116
+        status = os.stat(path)
         identity = (status.st_dev, status.st_ino)
         if identity in above:
             return self._fault(path, "link loop")
@@ -163,16 +195,7 @@ class _Walk:
             self._fault(entry.path, f"the reader failed ({type(error).__name__})")
 
     def _file(self, path: str, source: int, status: os.stat_result) -> None:
-        # Size too: on Windows an open file grows while its time stands still.
-        stamp = f"{self.reader.version} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        for companion in self.reader.sources[source].companions(path):
-            try:
-                other = os.stat(companion)  # noqa: PTH116
-            except OSError:
-                continue
-            stamp += f" {other.st_size} {other.st_mtime_ns}"
-        found = Found(self.root, path, source, status.st_size, status.st_mtime_ns, stamp)
-        self.result.files.append(found)
+        self.result.files.append(_stamped(self.reader, self.root, path, source, status))
 
     def _fault(self, path: str, error: str | None) -> None:
         self.result.faults.append(Fault(self.root.provider, path, error or "cannot be opened"))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from usage_assets.readers import Log, UnreadableError
-from usage_assets.readers.cursor import Export
+from usage_assets.readers.agents.cursor import Export
 from usage_assets.readers.spreadsheet import Cell, whole_number
 from usage_assets_tests.agents import records as r
 from usage_assets_tests.agents.records import CURSOR_HEADER, REFERENCE, cursor_row, figures

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from usage_assets.readers import Log, Sqlite, UnreadableError, database
-from usage_assets.readers.opencode import OPENCODE
+from usage_assets.readers.agents.opencode import OPENCODE
 from usage_assets_tests.agents import records as r
 from usage_assets_tests.agents.records import OPENCODE_DB, connect, opencode_message, put
 

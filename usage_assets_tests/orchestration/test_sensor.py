@@ -10,7 +10,8 @@ from usage_assets.ledger import marts, pending
 from usage_assets.ledger.warehouse import locked
 from usage_assets.orchestration import dbt, jobs, sensor
 from usage_assets.orchestration.partitions import daily_partitions, days_in
-from usage_assets.orchestration.watch import LogWatcher
+from usage_assets.readers.scan import scan
+from usage_assets.readers.watch import LogWatcher
 from usage_assets_tests.logs import CLAUDE_LOG, GEMINI_LOG, gemini_call, gemini_header
 from usage_assets_tests.orchestration.runs import call, may, pending_days
 
@@ -153,12 +154,14 @@ def test_an_append_is_noticed_without_waiting_for_the_full_scan(machine, set_clo
     set_clock("2026-05-04T12:00")
     machine.write(CLAUDE_LOG, call("A", 4))
     watcher, config = LogWatcher(), load_config(machine.home.config)
-    before = watcher.digest(config)
+    watcher.follow(config)
+    watcher.scan(config)
 
-    machine.append(CLAUDE_LOG, call("B", 4))
+    for log in (CLAUDE_LOG, ".claude/projects/new/s2.jsonl"):
+        machine.append(log, call("B", 4))
 
-    deadline = time.monotonic() + 30
-    while watcher.digest(config) == before:
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+        deadline = time.monotonic() + 30
+        while watcher.scan(config) != scan(config):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
     watcher.close()

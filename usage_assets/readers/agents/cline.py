@@ -22,7 +22,7 @@ from usage_assets.readers import (
     modified_at,
     tool_names,
 )
-from usage_assets.readers.cline_tasks import RULES, extension_folders, task_folders, witness
+from usage_assets.readers.agents.cline_tasks import RULES, extension_folders, task_folders, witness
 
 
 class Metrics(Record, rename="camel"):

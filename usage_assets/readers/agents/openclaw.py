@@ -15,7 +15,7 @@ from usage_assets.readers import (
     decode,
     folder,
 )
-from usage_assets.readers.pi import Body, Entry, Session
+from usage_assets.readers.agents.pi import Body, Entry, Session
 from usage_assets.readers.sources import MAX_RECORD_BYTES
 
 # Where Codex's own log of a thread has been read, that is the one that counts.
