@@ -1,5 +1,7 @@
 """The command line. Each command is imported only when it runs, to keep start-up short."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -55,4 +57,6 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler(sys.stderr))
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    # Spares the interpreter a last collection of everything that was imported.
+    atexit.register(gc.freeze)
     cli(prog_name="usage-assets")

@@ -43,6 +43,8 @@ def normalize(
         recheck = ALL_DAYS
     elif "unprocessed" not in state and recheck is None:
         return Load()
+    if "rebuild" in state or "imported" not in state:
+        pricing.start_loading()
     load_id = int(state.get("load", 0)) + 1
     rules = msgspec.json.decode(state["rules"])
     ledger.db.execute(sql("find_new_keys"), {"load": load_id})

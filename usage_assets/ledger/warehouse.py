@@ -31,6 +31,8 @@ _SETTINGS = OFFLINE | {
     # Small loads stay in the write-ahead log until replaying it would cost more than a checkpoint.
     "checkpoint_threshold": "64KB",
 }
+# A checkpoint merges small row groups by writing them again, so large ones make loads dear.
+_STORAGE = "type duckdb, row_group_size 32768"
 _HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
 _DAMAGE = re.compile(
     "corrupt|checksum|not a valid DuckDB|read enough bytes|serialization error|replaying WAL", re.I
@@ -170,7 +172,7 @@ def _attached(engine: Connection, path: Path, options: str) -> Iterator[Connecti
     quoted = str(path).replace("'", "''")
     while True:
         try:
-            engine.execute(f"attach '{quoted}' as warehouse (type duckdb, {options})")
+            engine.execute(f"attach '{quoted}' as warehouse ({_STORAGE}, {options})")
             break
         except duckdb.IOException as error:
             holder = _HOLDER.search(str(error))

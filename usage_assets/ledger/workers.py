@@ -15,7 +15,7 @@ BYTES_PER_PART = 16 << 20
 BYTES_WORTH_WORKERS = 96 << 20
 MOST_WORKERS = 5
 # Enough to keep a worker busy while this process commits a batch.
-PARTS_AHEAD = 5
+PARTS_AHEAD = 8
 
 
 def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
@@ -34,8 +34,10 @@ def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
     with ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),)) as pool:
         running: deque[Future] = deque()
         while groups or running:
-            while len(groups) > len(running) / workers and len(running) < PARTS_AHEAD * workers:
-                running.append(pool.submit(read_part, groups.popleft(), next(paths)))
+            unfinished = sum(not future.done() for future in running)
+            for _ in range(min(PARTS_AHEAD, len(groups)) * workers - unfinished):
+                if groups:
+                    running.append(pool.submit(read_part, groups.popleft(), next(paths)))
             if running and (running[0].done() or not groups):
                 yield _requeueing(running.popleft().result(), groups)
             else:

@@ -3,8 +3,10 @@
 import hashlib
 import json
 from datetime import date
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Thread
 
 import msgspec
 
@@ -19,6 +21,7 @@ __all__ = [
     "price_table_date",
     "price_table_version",
     "rates_for",
+    "start_loading",
 ]
 
 
@@ -27,6 +30,11 @@ def rates_for(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]
     from usage_assets.pricing.resolve import resolve
 
     return resolve(model, vendor, speed, prices)
+
+
+def start_loading() -> None:
+    """Import the price table on another core, while DuckDB works on this one."""
+    Thread(target=import_module, args=[f"{__name__}.resolve"]).start()
 
 
 def fingerprint(prices: Prices) -> str:
