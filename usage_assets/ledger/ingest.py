@@ -16,7 +16,7 @@ from usage_assets.ledger.warehouse import Ledger
 from usage_assets.ledger.workers import read_files
 from usage_assets.readers.scan import Scan
 
-BATCH_BYTES = 16 << 20
+BATCH_BYTES = 44 << 20
 
 # Told the bytes read so far and the bytes to read.
 Progress = Callable[[int, int], None]

@@ -1,6 +1,7 @@
 """raw_messages to usage_events: derive each call that may have changed; store the difference."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from zoneinfo import ZoneInfo
@@ -56,9 +57,10 @@ def normalize(
         ledger.db.execute("set variable provider = ?", [provider])
         ledger.db.execute(sql("trace_sessions"))
         for places in chunks:
-            if _count_calls(ledger, provider, places, rules.get(provider, BY_MESSAGE_ID)):
-                _price_calls(ledger, state["timezone"])
-                _store_difference(ledger, load_id, stamp)
+            with _joins_as_written(ledger):
+                if _count_calls(ledger, provider, places, rules.get(provider, BY_MESSAGE_ID)):
+                    _price_calls(ledger, state["timezone"])
+                    _store_difference(ledger, load_id, stamp)
     load = _close(ledger, load_id, state)
     if "unprocessed" in state:
         backups.back_up_daily(ledger.db, ledger.home, ledger.after_close)
@@ -81,6 +83,17 @@ def _chunks(ledger: Ledger) -> list[tuple[str, list[tuple[int, int]]]]:
             ranges.append((first, last))
             sizes[provider] = size
     return list(chunks.items())
+
+
+@contextmanager
+def _joins_as_written(ledger: Ledger) -> Iterator[None]:
+    """DuckDB takes a chunk for a few hundred rows, and so would hash the wide side of each join."""
+    ledger.db.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.FatalException):
+            ledger.db.execute("reset disabled_optimizers")
 
 
 def _count_calls(ledger: Ledger, provider: str, places: tuple[int, int], rules: str) -> bool:

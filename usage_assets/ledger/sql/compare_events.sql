@@ -2,7 +2,9 @@
 create or replace temp table stored as
 select rowid as stored_row, *
 from usage_events
-where provider = getvariable('provider') and match_key in (select match_key from chunk_keys);
+where provider = getvariable('provider') and rowid in (
+    select rowid from usage_events where match_key in (select match_key from chunk_keys)
+);
 
 create or replace temp table incoming as
 select derived.*

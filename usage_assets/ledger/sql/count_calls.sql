@@ -18,7 +18,10 @@ with messages as materialized (
             coalesce(cache_create_tokens, 0) as cache_create_tokens
         )
     from raw_messages
-    where role = 'call' and provider = $provider and match_key in (select match_key from chunk_keys)
+    -- By row id, so that the wide columns are read only where the narrow one has a match.
+    where role = 'call' and provider = $provider and rowid in (
+        select rowid from raw_messages where match_key in (select match_key from chunk_keys)
+    )
 ),
 
 billable as materialized (
@@ -99,8 +102,8 @@ select
     original.person,
     original.machine,
     largest.match_key
-from chosen
-inner join billable as largest on chosen.largest_row = largest.row_id
+from billable as largest
+inner join chosen on largest.row_id = chosen.largest_row
 inner join billable as original on chosen.original_row = original.row_id
 left join sessions as own_session on original.session_id = own_session.session_id
 left join (select * from lineage where is_root) as root on original.session_id = root.session_id
