@@ -17,7 +17,7 @@ from usage_assets.ledger.statements import sql
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.reader import BY_MESSAGE_ID
 
-ROWS_PER_CHUNK = 150_000
+ROWS_PER_CHUNK = 100_000
 ALL_DAYS = (date(1969, 1, 1), date(3001, 1, 1))
 _RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError)
 

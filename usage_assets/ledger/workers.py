@@ -15,7 +15,7 @@ BYTES_PER_PART = 16 << 20
 BYTES_WORTH_WORKERS = 96 << 20
 MOST_WORKERS = 5
 # Enough to keep a worker busy while this process commits a batch.
-PARTS_AHEAD = 8
+PARTS_AHEAD = 16
 
 
 def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
