@@ -64,7 +64,7 @@ def _followed(
 
     def follow(done: int) -> None:
         cursor = None
-        while not finished.wait(0.5):
+        while not finished.wait(1):
             if instance.has_run(run_id):
                 page = instance.get_records_for_run(run_id, cursor, of_type=_DAILY_EVENTS)
                 cursor, done = page.cursor, done + len(page.records)
