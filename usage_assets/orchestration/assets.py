@@ -1,10 +1,16 @@
 """raw_messages and usage_events: the two steps of the core, as assets."""
 
+from dataclasses import replace
+
 import dagster as dg
+import msgspec
 from pydantic import Field
 
 from usage_assets.catch_up import derive_events, read_sources
+from usage_assets.config.lake import Team
 from usage_assets.ledger import pending
+from usage_assets.ledger.ingest import Ingested
+from usage_assets.ledger.warehouse import Ledger
 from usage_assets.orchestration.metadata import preview, show_once
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_of
@@ -25,6 +31,7 @@ _LATEST_EVENTS = """
 
 class Reading(dg.Config):
     force: bool = Field(False, description="Read every log again from its start.")
+    skip_team: bool = Field(False, description="Leave the team's table unread.")
 
 
 class Deriving(dg.Config):
@@ -32,6 +39,12 @@ class Deriving(dg.Config):
     earlier_warnings: list[str] = Field(
         [], description="From the sensor or `refresh`, which load new lines before the run starts."
     )
+
+
+def read_own_logs(ledger: Ledger, *, force: bool = False) -> Ingested:
+    """Every source but the team's table."""
+    alone = msgspec.structs.replace(ledger.config, team=Team())
+    return read_sources(replace(ledger, config=alone), force=force)
 
 
 def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
@@ -50,7 +63,7 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         """
         days = days_of(context)
         with collected_warnings() as warnings, warehouse.ledger() as ledger:
-            read = read_sources(ledger, force=config.force)
+            read = (read_own_logs if config.skip_team else read_sources)(ledger, force=config.force)
             archived = ledger.value("select count(*) from raw_messages")
             show_once(context, context.asset_key, days, preview=preview(ledger, _LATEST_MESSAGES))
         for warning in warnings:

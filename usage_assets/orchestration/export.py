@@ -8,12 +8,15 @@ from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration.assets import GROUP
 from usage_assets.orchestration.resources import Warehouse
 
+STEP = "lake_export"
+
 
 def definitions(config: Config) -> dg.Definitions:
     if not (uri := config.export.uri):
         return dg.Definitions()
 
     @dg.asset(
+        name=STEP,
         deps=["usage_events", *MARTS],
         backfill_policy=dg.BackfillPolicy.single_run(),
         group_name=GROUP,

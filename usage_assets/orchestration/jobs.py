@@ -10,14 +10,18 @@ FORCE_BACKFILL = "force_backfill"
 
 
 def run_config(
-    *, force: bool = False, stampers: Sequence[str] | None = None, warnings: Sequence[str] = ()
+    *,
+    force: bool = False,
+    skip_team: bool = False,
+    stampers: Sequence[str] | None = None,
+    warnings: Sequence[str] = (),
 ) -> dict[str, Any]:
     deriving: dict[str, list[str]] = {"earlier_warnings": list(warnings)}
     if stampers is not None:
         deriving["stampers"] = list(stampers)
     return {
         "ops": {
-            "raw_messages": {"config": {"force": force}},
+            "raw_messages": {"config": {"force": force, "skip_team": skip_team}},
             "usage_events": {"config": deriving},
             "dbt_marts": {"config": {"full_refresh": force}},
         }

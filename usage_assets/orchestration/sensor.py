@@ -11,15 +11,17 @@ import dagster as dg
 import msgspec
 
 from usage_assets import clock
-from usage_assets.catch_up import catch_up
+from usage_assets.catch_up import catch_up, derive_events
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.lake import StoreError
 from usage_assets.ledger.ingest import find_backlog
 from usage_assets.ledger.pending import Days, partition_days, plan_runs
 from usage_assets.ledger.settings import have_changed
 from usage_assets.ledger.warehouse import BusyError, Ledger, open_ledger
-from usage_assets.orchestration import jobs
+from usage_assets.orchestration import export, jobs
+from usage_assets.orchestration.assets import read_own_logs
 from usage_assets.orchestration.instance import fail_dead_runs, is_ours
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_in, tags_for
@@ -76,37 +78,62 @@ def _tick(
         cursor = msgspec.json.decode(context.cursor or "", type=Cursor)
     config = load_config(home.config)
     failed = _latest_failures(context.instance)
-    team_version = _team_version(config)
+    team_version, team_fault = _team_version(config)
     watcher.follow(config)
     found = watcher.scan(config)
     logs = sorted((file.path, file.stamp) for file in found.files), sorted(found.faults)
     sources = _digest(logs, team_version, _modified(home.config), _RELEASE)
     state = _digest(sources, _modified(home.change_signal), _modified(home.marts))
     if state == cursor.settled and not failed:
-        return dg.SkipReason("Nothing has changed.")
+        return dg.SkipReason(team_fault or "Nothing has changed.")
 
-    pause = max(config.sensor.min_run_interval_seconds, (0, *RETRY_SECONDS)[len(failed)])
-    if timedelta(0) <= (waited := clock.now() - cursor.requested_at) < timedelta(seconds=pause):
-        return dg.SkipReason(f"The next run may start in {pause - waited.total_seconds():.0f} s.")
+    # A run that built the marts and failed only to export them holds back no new usage.
+    may_go_on = failed and state != cursor.settled and _only_export_failed(context, failed[0])
+    if too_soon := _wait(config, cursor, failures=0 if may_go_on else len(failed)):
+        return too_soon
 
     days = _requestable_days(home, config, partitions)
+    has_team_news = not team_fault and team_version != cursor.team_version
     with collected_warnings() as warnings, open_ledger(home, config, wait_seconds=1) as ledger:
-        is_left_to_run = team_version != cursor.team_version or _is_too_much(ledger, found)
+        is_left_to_run = has_team_news or _is_too_much(ledger, found)
         if not is_left_to_run:
-            catch_up(ledger)
+            _load(ledger, skip_team=bool(team_fault))
         runs = plan_runs(ledger, days)
     # Only once for each change: a file that cannot be read stays in the backlog.
     if is_left_to_run and sources != cursor.sources and not runs:
         runs = [Days(days.last, days.last)]
-    if failed and not runs:
+    if failed and not runs and not _wait(config, cursor, failures=len(failed)):
         again = (days_in(failed[0].tags) or days).within(days)
         runs = [again if again.length else Days(days.last, days.last)]
     if not runs:
         _save(context, Cursor(state, sources, team_version, cursor.requested_at))
-        return dg.SkipReason("No day is pending.")
+        return dg.SkipReason(team_fault or "No day is pending.")
     # Any run brings all marts up to date, so the other ranges lose nothing by waiting their turn.
     _save(context, Cursor("", sources, team_version, clock.now()))
-    return dg.RunRequest(tags=tags_for(runs[0]), run_config=jobs.run_config(warnings=warnings))
+    if team_fault:
+        warnings.append(team_fault)
+    run_config = jobs.run_config(skip_team=bool(team_fault), warnings=warnings)
+    return dg.RunRequest(tags=tags_for(runs[0]), run_config=run_config)
+
+
+def _load(ledger: Ledger, *, skip_team: bool) -> None:
+    if skip_team:
+        read_own_logs(ledger)
+        derive_events(ledger)
+    else:
+        catch_up(ledger)
+
+
+def _wait(config: Config, cursor: Cursor, *, failures: int) -> dg.SkipReason | None:
+    pause = max(config.sensor.min_run_interval_seconds, (0, *RETRY_SECONDS)[failures])
+    if timedelta(0) <= (waited := clock.now() - cursor.requested_at) < timedelta(seconds=pause):
+        return dg.SkipReason(f"The next run may start in {pause - waited.total_seconds():.0f} s.")
+    return None
+
+
+def _only_export_failed(context: dg.SensorEvaluationContext, run: dg.DagsterRun) -> bool:
+    failures = context.instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
+    return {failure.step_key for failure in failures} == {export.STEP}
 
 
 def _latest_failures(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
@@ -132,12 +159,16 @@ def _is_too_much(ledger: Ledger, found: Scan) -> bool:
     )
 
 
-def _team_version(config: Config) -> str:
+def _team_version(config: Config) -> tuple[str, str]:
+    """The version of the team's table, or else why there is none."""
     if not config.team.source:
-        return ""
+        return "", ""
     from usage_assets.lake.pull import source_version
 
-    return source_version(config)
+    try:
+        return source_version(config), ""
+    except StoreError as error:
+        return "", f"{error} The team's figures are as of the last successful read."
 
 
 def _modified(path: Path) -> int | None:

@@ -6,14 +6,15 @@ import dagster as dg
 import pytest
 
 from usage_assets.config import load_config
+from usage_assets.definitions import defs
 from usage_assets.ledger import marts, pending
 from usage_assets.ledger.warehouse import locked
-from usage_assets.orchestration import dbt, jobs, sensor
+from usage_assets.orchestration import dbt, export, jobs, sensor
 from usage_assets.orchestration.partitions import daily_partitions, days_in
 from usage_assets.readers.scan import scan
 from usage_assets.readers.watch import LogWatcher
 from usage_assets_tests.logs import CLAUDE_LOG, GEMINI_LOG, gemini_call, gemini_header
-from usage_assets_tests.orchestration.runs import call, may, pending_days
+from usage_assets_tests.orchestration.runs import call, may, pending_days, published_events
 
 
 @dg.job(name=jobs.REFRESH)
@@ -91,6 +92,44 @@ def test_a_failed_run_is_retried_with_longer_and_longer_pauses(machine, daemon):
         daemon.record(dg.DagsterRunStatus.FAILURE)
         assert daemon.tick(after=pause - 1) == "The next run may start in 1 s."
         assert daemon.tick(after=1) == may(4)
+
+
+def test_a_failing_export_is_retried_but_holds_back_no_new_usage(machine, daemon):
+    @dg.op(name=export.STEP)
+    def unreachable():
+        raise dg.Failure("The store cannot be reached.")
+
+    job = dg.graph(name=jobs.REFRESH)(lambda: unreachable()).to_job()
+    machine.write(CLAUDE_LOG, call("A", 4))
+    daemon.tick()
+    daemon.succeed()
+    for _ in range(3):
+        job.execute_in_process(instance=daemon.instance, raise_on_error=False)
+
+    assert daemon.tick() == "No day is pending."
+    assert daemon.tick(after=1) == "The next run may start in 28 s."
+    machine.append(CLAUDE_LOG, call("B", 5))
+    assert daemon.tick(after=1) == may(5)
+
+    daemon.succeed()
+    job.execute_in_process(instance=daemon.instance, raise_on_error=False)
+    assert daemon.tick().last == may(30).last
+
+
+def test_an_absent_team_table_holds_back_none_of_the_machines_own_logs(machine, daemon):
+    table = machine.root / "team"
+    machine.configure(f"[team]\nsource = '{table}'")
+    machine.write(CLAUDE_LOG, call("A", 4))
+
+    assert daemon.tick() == may(4)
+    job = defs().resolve_job_def(jobs.REFRESH)
+    job.execute_in_process(daemon.answer.run_config, daemon.instance, tags=daemon.answer.tags)
+
+    assert published_events(machine) == 1
+    assert "There is no Delta table" in daemon.tick()
+    assert machine.invoke("push", table).exit_code == 0
+    assert daemon.tick() == may(30)
+    assert not daemon.answer.run_config["ops"]["raw_messages"]["config"]["skip_team"]
 
 
 def test_a_live_run_is_waited_for_and_one_that_never_started_is_not(machine, daemon, monkeypatch):
