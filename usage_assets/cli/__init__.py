@@ -44,6 +44,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.filename is None:  # Click itself ends quietly on a closed pipe.
+                raise
+            raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

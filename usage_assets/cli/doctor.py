@@ -26,7 +26,7 @@ _WIDEST_SUBJECT = 18
 @click.option("--no-refresh", is_flag=True, help="Look without reading new logs.")
 @format_option
 def doctor(show_all: bool, no_refresh: bool, output_format: str) -> None:
-    """Explain the numbers: what was read, skipped, collapsed and left unpriced.
+    """Explain the numbers: what was read, skipped and left unpriced.
 
     Exits with 1 if the config or the warehouse cannot be used.
     """

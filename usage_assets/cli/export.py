@@ -30,7 +30,7 @@ def export(
     take_over: bool,
     output_format: str,
 ) -> None:
-    """Write events and marts under URI, replacing only what has changed."""
+    """Write events and marts under URI. Only what has changed is replaced."""
     from usage_assets.cli.refresh import refresh
     from usage_assets.lake import export as exporting
     from usage_assets.lake.store import Store

@@ -14,7 +14,7 @@ from usage_assets.home import Home
 def push(
     uri: str, person: str | None, machine: str | None, dry_run: bool, output_format: str
 ) -> None:
-    """Send what is new on this machine to the team's Delta table at URI."""
+    """Send this machine's new usage to the team's Delta table."""
     from usage_assets.lake import push as pushing
     from usage_assets.lake.labels import Sender
     from usage_assets.lake.store import Store

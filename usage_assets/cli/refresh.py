@@ -33,7 +33,7 @@ from usage_assets.readers.scan import find_roots
     help="Use this stamper in place of those in the config. Repeatable.",
 )
 def refresh(force: bool, since: date | None, until: date | None, stampers: tuple[str, ...]) -> None:
-    """Materialize what has changed, as a Dagster run that `up` shows later."""
+    """Materialize what has changed, as a Dagster run."""
     started = time.monotonic()
     home = Home.locate()
     config = load_config(home.config)

@@ -12,7 +12,7 @@ from usage_assets.ledger.warehouse import locked
     "backup", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 def restore(backup: Path | None) -> None:
-    """Set the warehouse aside and go on from BACKUP, by default the latest."""
+    """Set the warehouse aside and go on from a backup. By default, the latest."""
     home = Home.locate()
     with locked(home):
         used = backups.restore(home, backup)

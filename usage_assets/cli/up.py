@@ -16,7 +16,7 @@ HOST = "127.0.0.1"
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def up(port: int) -> None:
-    """Start Dagster's UI and daemon, with the sensor keeping the marts up to date."""
+    """Start Dagster's UI, with a sensor that keeps the marts fresh."""
     home = Home.locate()
     # A mistake in the config is one line here, and a page of traceback once Dagster has started.
     find_roots(load_config(home.config))

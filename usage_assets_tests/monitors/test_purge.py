@@ -97,3 +97,13 @@ def test_old_dbt_artefacts_go_and_its_cache_stays(machine):
         os.utime(target / name, ((clock.now() - timedelta(days=age)).timestamp(),) * 2)
     assert purged(machine)["dbt_artefacts"] == 1
     assert {path.name for path in target.iterdir()} == {"new.sql", "definitions.json"}
+
+
+def test_a_data_folder_that_cannot_be_written_gets_one_message(machine):
+    # A folder in the lock's place refuses root too, as permissions would not.
+    (machine.home.path / "purge.lock").mkdir()
+
+    result = machine.invoke("purge")
+
+    assert result.exit_code == 1
+    assert result.stderr.startswith(f"Error: Cannot use {machine.home.path / 'purge.lock'}")
