@@ -12,8 +12,9 @@ endif
 .PHONY: run up demo test lint bench spark constraints
 
 run: .venv/.with-core  ## Materialize your own logs and print the daily table
-	@$(BIN)/usage-assets refresh
-	@$(BIN)/usage-assets report daily
+	@# With no logs there is no summary, and refresh has already said where it looked.
+	@summary=$$($(BIN)/usage-assets refresh) && \
+		if [ -n "$$summary" ]; then echo "$$summary"; $(BIN)/usage-assets report daily; fi
 
 up: .venv/.with-core  ## Dagster's UI and daemon, with the sensor on
 	@$(BIN)/usage-assets up
