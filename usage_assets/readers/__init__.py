@@ -13,7 +13,14 @@ from usage_assets.readers.reader import (
     rules_beside,
     with_remainders,
 )
-from usage_assets.readers.sources import JsonDocument, JsonLines, Record, decode, read_document
+from usage_assets.readers.sources import (
+    JsonDocument,
+    JsonLines,
+    Record,
+    decode,
+    parse_leniently,
+    read_document,
+)
 
 __all__ = [
     "Block",
@@ -34,6 +41,7 @@ __all__ = [
     "folder",
     "from_millis",
     "modified_at",
+    "parse_leniently",
     "read_document",
     "read_optional",
     "rules_beside",

@@ -14,7 +14,7 @@ import msgspec
 
 from usage_assets.readers.log import Log, UnreadableError
 from usage_assets.readers.message import Message
-from usage_assets.readers.salvage import split_records
+from usage_assets.readers.salvage import split_records, without_odd_fields
 
 T = TypeVar("T")
 T_contra = TypeVar("T_contra", contravariant=True)
@@ -60,6 +60,24 @@ def decode(data: bytes | str | msgspec.Raw, shape: type[T]) -> T:
             raise
         value = _decoder(shape)(record)
     return value
+
+
+def parse_leniently(
+    data: bytes | msgspec.Raw, shape: type[T], parse: Callable[[T], Iterable[Message]]
+) -> Iterator[Message]:
+    """Parse one record, so that a field of another type costs that field and not the call."""
+    try:
+        record = decode(data, shape)
+    except msgspec.ValidationError:
+        is_counted = False
+        for message in parse(without_odd_fields(bytes(data), _decoder(shape))):
+            message.caveat = message.caveat or "odd_field"
+            is_counted |= message.role != "session"
+            yield message
+        if not is_counted:
+            raise  # The field may have been the usage itself.
+    else:
+        yield from parse(record)
 
 
 def read_document(path: Path, shape: type[T]) -> T:
@@ -114,7 +132,7 @@ class JsonLines(Generic[T]):
 
     def read(self, log: Log) -> Iterator[Message]:
         with log.path.open("rb", buffering=_BUFFER_BYTES) as file:
-            if log.path.suffix == ".zst":
+            if log.path.suffix.lower() == ".zst":
                 yield from self._read_compressed(file, log)
                 return
             parser = self._resume(file, log)
@@ -139,14 +157,10 @@ class JsonLines(Generic[T]):
         return self.parser()
 
     def _read_compressed(self, file: IO[bytes], log: Log) -> Iterator[Message]:
-        import zstandard
+        from usage_assets.readers.unpacking import Unpacked
 
-        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            lines = io.BufferedReader(stream, _BUFFER_BYTES)
-            yield from self._read_lines(lines, log, self.parser(), stop=None)
-        except zstandard.ZstdError:
-            raise UnreadableError("not valid Zstandard data") from None
+        lines = io.BufferedReader(Unpacked(file), _BUFFER_BYTES)
+        yield from self._read_lines(lines, log, self.parser(), stop=None)
 
     def _read_lines(
         self, file: IO[bytes], log: Log, parser: Parser[T], stop: int | None
@@ -192,7 +206,7 @@ class JsonLines(Generic[T]):
             try:
                 if record is None:
                     raise msgspec.DecodeError
-                yield from parser.parse(_decoder(self.shape)(record), log)
+                yield from parse_leniently(record, self.shape, lambda one: parser.parse(one, log))
             except Exception as error:
                 fault = fault or error
         if fault:

@@ -10,7 +10,7 @@ with reused_ids as (
 )
 
 select
-    * replace (case when stop_reason is null then 'partial' end as caveat),
+    * replace (if(stop_reason is null, 'partial', caveat) as caveat),
     concat_ws(
         ':',
         message_id,

@@ -16,8 +16,8 @@ from usage_assets.readers import (
     Reader,
     Record,
     UnreadableError,
-    decode,
     folder,
+    parse_leniently,
     read_document,
 )
 
@@ -90,7 +90,7 @@ class Chat(Struct, omit_defaults=True):
             )
 
     def _listed(self, raw: Raw, log: Log) -> Iterator[Message]:
-        return self._message(decode(raw, Entry), log)
+        return parse_leniently(raw, Entry, lambda entry: self._message(entry, log))
 
     def _message(self, entry: Entry, log: Log) -> Iterator[Message]:
         self.model = entry.model or self.model
