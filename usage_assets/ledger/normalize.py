@@ -1,5 +1,6 @@
 """raw_messages to usage_events: derive each call that may have changed; store the difference."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.reader import BY_MESSAGE_ID
 
 ROWS_PER_CHUNK = 100_000
+# Enough to single out a few calls, and soon over for rules that fail on all.
+MOST_HALVINGS = 64
 ALL_DAYS = (date(1969, 1, 1), date(3001, 1, 1))
-_RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError)
+_RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
 
 # Adds columns to the temporary table `incoming`, and to usage_events, before rows are written.
 Stamp = Callable[[Ledger], None]
@@ -56,11 +59,10 @@ def normalize(
     for provider, chunks in _chunks(ledger):
         ledger.db.execute("set variable provider = ?", [provider])
         ledger.db.execute(sql("trace_sessions"))
-        for places in chunks:
-            with _joins_as_written(ledger):
-                if _count_calls(ledger, provider, places, rules.get(provider, BY_MESSAGE_ID)):
-                    _price_calls(ledger, state["timezone"])
-                    _store_difference(ledger, load_id, stamp)
+        with _joins_as_written(ledger):
+            for _ in _counted(ledger, provider, chunks, rules.get(provider, BY_MESSAGE_ID)):
+                _price_calls(ledger, state["timezone"])
+                _store_difference(ledger, load_id, stamp)
     load = _close(ledger, load_id, state)
     if "unprocessed" in state:
         backups.back_up_daily(ledger.db, ledger.home, ledger.after_close)
@@ -94,6 +96,20 @@ def _joins_as_written(ledger: Ledger) -> Iterator[None]:
     finally:
         with suppress(duckdb.FatalException):
             ledger.db.execute("reset disabled_optimizers")
+
+
+def _counted(
+    ledger: Ledger, provider: str, chunks: list[tuple[int, int]], rules: str
+) -> Iterator[None]:
+    """Fill `calls` with each chunk in turn. One that fails is halved, to lose only the odd call."""
+    waiting, halvings = deque(chunks), 0
+    while waiting:
+        first, last = waiting.popleft()
+        if _count_calls(ledger, provider, (first, last), rules):
+            yield
+        elif first < last and halvings < MOST_HALVINGS:
+            middle, halvings = (first + last) // 2, halvings + 1
+            waiting += [(first, middle), (middle + 1, last)]
 
 
 def _count_calls(ledger: Ledger, provider: str, places: tuple[int, int], rules: str) -> bool:

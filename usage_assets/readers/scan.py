@@ -58,6 +58,11 @@ def scan(config: Config) -> Scan:
     visited: dict[str, set[tuple[int, int]]] = {provider: set() for provider in readers}
     for root in result.roots:
         _Walk(readers[root.provider], root, result, visited[root.provider]).start()
+    # Roots may contain one another. A file has one read position, so the first root has it.
+    firsts: dict[tuple[str, str], Found] = {}
+    for file in result.files:
+        firsts.setdefault((file.root.provider, file.path), file)
+    result.files = list(firsts.values())
     return result
 
 

@@ -50,6 +50,12 @@ def test_a_document_caught_mid_write_keeps_its_earlier_calls(machine):
     assert machine.events() == before != []
 
 
+def test_files_that_yield_no_calls_are_named(machine):
+    machine.write(GEMINI_LOG, {"format": "a future one"})
+
+    assert "session-1.jsonl" in machine.invoke("doctor", "--format", "json").stdout
+
+
 def test_a_subagent_counts_toward_the_session_of_its_folder(machine):
     machine.write(".gemini/tmp/shop/.project_root", b"/home/ana/shop\n")
     machine.write(".gemini/tmp/shop/chats/g-1/sub.jsonl", gemini_header("sub"), gemini_call())

@@ -12,7 +12,7 @@ from usage_assets.errors import UserError
 from usage_assets.ledger.faults import unpriced
 from usage_assets.ledger.normalize import Load
 from usage_assets.readers.reader import installed_readers
-from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.logs import CLAUDE_LOG, CODEX_LOG, claude_call, codex_record, codex_start
 
 OWN_RATE = '[[prices.rates]]\nmodel = "in-house"\ninput = 1\noutput = 2\n'
 
@@ -161,6 +161,18 @@ def test_roots_label_accounts_and_a_new_label_reaches_history(machine):
         machine.configure(f'[[roots]]\nprovider = "Claude"\npath = "~/work"\naccount = "{account}"')
 
         assert [event["account"] for event in machine.events()] == ["default", account]
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex"])
+def test_a_label_given_through_a_link_reaches_history(machine, provider):
+    machine.write(CLAUDE_LOG, claude_call())
+    machine.write(CODEX_LOG, *codex_start(), codex_record("r", (100, 0, 1)))
+    machine.catch_up()
+    (machine.user_home / "work").symlink_to(f".{provider}")
+
+    machine.configure(f'[[roots]]\nprovider = "{provider}"\npath = "~/work"\naccount = "work"')
+
+    assert [e["provider"] for e in machine.events() if e["account"] == "work"] == [provider]
 
 
 @pytest.mark.parametrize(

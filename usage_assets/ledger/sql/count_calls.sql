@@ -60,6 +60,7 @@ chosen as (
                 sessions.started_at,
                 ts,
                 session_id,
+                account = 'default',
                 account,
                 person,
                 machine,
@@ -72,7 +73,7 @@ chosen as (
 )
 
 select
-    $provider || ':' || chosen.call_id as event_id,
+    $provider || ':' || coalesce(chosen.call_id, error('a call_id is null')) as event_id,
     $provider as provider,
     original.account,
     coalesce(root.ancestor_id, original.session_id) as session_id,

@@ -5,7 +5,8 @@ with sightings as (
     select
         *,
         row_number() over (
-            partition by session_id, message_id order by ts, account, person, machine, record_key
+            partition by session_id, message_id, match_on
+            order by ts, account = 'default', account, person, machine, record_key
         ) as sighting
     from messages
     where not starts_with(coalesce(turn_id, ''), 'external-import-turn-')
@@ -46,9 +47,10 @@ select
     * replace (
         coalesce(origin_session_id, session_id) as session_id,
         origin_session_id is not null as is_copy,
-        case when kind = 'snapshot' and is_orphan then 'parent_unknown' end as caveat
+        if(kind = 'snapshot' and is_orphan, 'parent_unknown', caveat) as caveat
     ),
-    case when kind = 'record' then message_id else session_id || ':' || message_id end as call_id
+    -- Local servers and gateways reuse response ids, so a record's counters are part of its name.
+    if(kind = 'record', message_id || ':' || match_on, session_id || ':' || message_id) as call_id
 from judged
 -- With no parent to compare against, the reader's own evidence of a copy decides.
 where kind = 'record' or not (has_twin or is_inherited or (is_orphan and is_copy))
