@@ -5,9 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from usage_assets.ledger.reading import storable
+
 _WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+([^?#]+?)(?:\.git)?/*")
+# Leaves out credentials and a home folder on the server, and matches no local path.
+_REMOTE = re.compile(
+    r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+"
+    r"(?:(?:home|Users)/[^/@]+/)?([^?#@]+?)(?:\.git)?/*"
+)
+# Agents on Windows spell one folder c:\x, C:\x and \\?\C:\x.
+_DRIVE = re.compile(r"^(?:\\\\\?\\)?([a-z]:)(?=[/\\])", re.IGNORECASE)
 
 
 class Project(NamedTuple):
@@ -17,7 +25,9 @@ class Project(NamedTuple):
 
 
 def resolve(cwd: str) -> Project:
-    with suppress(OSError, ValueError):
+    cwd = _DRIVE.sub(lambda drive: drive[1].upper(), cwd)
+    # RuntimeError is a loop of links.
+    with suppress(OSError, ValueError, RuntimeError):
         start = Path(cwd)
         for folder in (start, *start.parents) if start.is_absolute() else ():
             # A home folder kept in git would swallow every project that is not.
@@ -36,9 +46,8 @@ def _checkout(folder: Path) -> Project:
             git = git.parent.parent.resolve()
             folder = git.parent if git.name.startswith(".") else git
     origin = _ORIGIN.search(_read(git / "config"))
-    # The pattern drops any credentials, and does not match a remote that is a local path.
     remote = origin and not origin[1].startswith((".", "file:")) and _REMOTE.fullmatch(origin[1])
-    return Project(str(folder), f"{remote[1]}/{remote[2]}".lower() if remote else None)
+    return Project(storable(str(folder)), f"{remote[1]}/{remote[2]}".lower() if remote else None)
 
 
 def _read(path: Path) -> str:
