@@ -1,6 +1,8 @@
 """The data folder: the only place that this program writes to."""
 
 import os
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +31,14 @@ class Home:
                 f"Cannot use {path} as the data folder: {error.strerror}. "
                 "Set USAGE_ASSETS_HOME to a folder that you can write to."
             ) from None
-        return cls(path)
+        home = cls(path)
+        # A folder that the user made for us is closed too, but never one with other uses.
+        with suppress(OSError):
+            mode = path.stat().st_mode
+            is_open = mode & 0o077 and not mode & stat.S_ISVTX
+            if is_open and all(entry == home.config for entry in path.iterdir()):
+                path.chmod(0o700)
+        return home
 
     @property
     def config(self) -> Path:

@@ -1,5 +1,6 @@
 """Copies of the warehouse, whose archive is the only record of logs that agents have deleted."""
 
+import logging
 import os
 import shutil
 from contextlib import ExitStack
@@ -12,6 +13,8 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 
 DAILY_BACKUPS_KEPT = 3
+
+logger = logging.getLogger(__name__)
 
 
 def available(home: Home) -> list[Path]:
@@ -39,33 +42,62 @@ def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home, after_close: ExitSt
 
 def back_up(home: Home, name: str) -> None:
     """Copy the warehouse, which must be checkpointed and closed."""
-    home.backups.mkdir(exist_ok=True)
+    home.backups.mkdir(mode=0o700, exist_ok=True)
     _copy(home.warehouse, home.backups / f"{name}.duckdb")
 
 
 def keep_orphans(home: Home) -> None:
-    """Take the backups of a warehouse that has vanished out of the rotation."""
-    for backup in home.backups.glob("daily-*.duckdb"):
-        backup.rename(backup.with_name(f"orphan-{clock.now():%Y%m%dT%H%M%S}-{backup.name}"))
+    """Keep what a warehouse that has vanished left behind, and say how to get it back."""
+    _take_out_of_rotation(home)
     _set_aside(home)
+    home.zone.unlink(missing_ok=True)
+    if found := available(home):
+        logger.warning(
+            "%s is missing, so a new one is started from the logs that remain. "
+            'To get its history back, run: usage-assets restore "%s"',
+            home.warehouse,
+            found[-1],
+        )
 
 
 def restore(home: Home, backup: Path | None = None) -> Path:
     """Replace the warehouse with a backup, by default the latest. Call it under the lock."""
-    if backup is None and not available(home):
+    found = available(home)
+    if backup is None and not found:
         raise UserError(f"There is no backup in {home.backups}.")
-    backup = backup or available(home)[-1]
-    try:
-        with duckdb.connect(backup, read_only=True) as db:
-            _verify(db)
-    except duckdb.Error:
-        others = ", ".join(str(path) for path in available(home) if path != backup) or "none"
-        raise UserError(f"{backup} is not a sound backup. Others: {others}.") from None
+    backup = backup or found[-1]
     draft = home.warehouse.with_name("restoring")
-    _copy(backup, draft)
-    _set_aside(home)
-    draft.replace(home.warehouse)
+    try:
+        _copy(backup, draft)
+        # A copied or set-aside warehouse has its latest loads in its write-ahead log.
+        _log_of(draft).unlink(missing_ok=True)
+        if _log_of(backup).exists():
+            _copy(_log_of(backup), _log_of(draft))
+        with duckdb.connect(draft, config={"autoinstall_known_extensions": False}) as db:
+            _verify(db)
+            db.execute("checkpoint")
+        _set_aside(home)
+        draft.replace(home.warehouse)
+    except duckdb.Error:
+        others = ", ".join(str(path) for path in found if path != backup) or "none"
+        raise UserError(f"{backup} is not a sound backup. Others: {others}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+        _log_of(draft).unlink(missing_ok=True)
+    if found and backup.resolve() != found[-1].resolve():
+        # The others may hold calls that this one lacks.
+        _take_out_of_rotation(home, but=backup)
     return backup
+
+
+def _take_out_of_rotation(home: Home, but: Path | None = None) -> None:
+    for backup in home.backups.glob("daily-*.duckdb"):
+        if but is None or backup.resolve() != but.resolve():
+            backup.rename(backup.with_name(f"orphan-{clock.now():%Y%m%dT%H%M%S}-{backup.name}"))
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
 
 
 def _verify(db: duckdb.DuckDBPyConnection) -> None:
@@ -84,7 +116,8 @@ def _set_aside(home: Home) -> None:
 def _copy(source: Path, target: Path) -> None:
     partial = target.with_name("copy.partial")
     try:
-        shutil.copy(source, partial)
+        partial.touch(mode=0o600)
+        shutil.copyfile(source, partial)
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(target)

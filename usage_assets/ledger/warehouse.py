@@ -132,7 +132,7 @@ def open_ledger(
     A long-lived process saves DuckDB's start-up by passing its own `new_engine`.
     """
     with _explained(home), locked(home, wait_seconds), ExitStack() as after_close:
-        home.scratch.mkdir(exist_ok=True)
+        home.scratch.mkdir(mode=0o700, exist_ok=True)
         engine = engine or after_close.enter_context(new_engine(home))
         if not home.warehouse.exists():
             backups.keep_orphans(home)
@@ -191,6 +191,9 @@ def _attached(engine: Connection, path: Path, options: str) -> Iterator[Connecti
         # A failed write may have invalidated the database; that first error is the one to show.
         with suppress(duckdb.Error):
             engine.execute("detach warehouse")
+        # DuckDB makes its log readable by all, and the folder may be a shared one.
+        with suppress(OSError):
+            path.with_suffix(".duckdb.wal").chmod(0o600)
 
 
 @contextmanager

@@ -20,6 +20,8 @@ PARTS_AHEAD = 16
 
 def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
     """Read every task into files in `folder`. A large log comes back in several parts, in order."""
+    for leftover in folder.glob("part-*.jsonl") if tasks else ():
+        leftover.unlink()
     groups = deque(_grouped(tasks))
     paths = (folder / f"part-{number}.jsonl" for number in count())
     workers = min((os.cpu_count() or 1) - 1, MOST_WORKERS, len(groups) - 1)

@@ -33,6 +33,35 @@ def test_the_data_folder_is_private(machine):
     assert machine.home.path.stat().st_mode & 0o077 == 0
 
 
+def test_a_folder_made_for_the_config_becomes_private(machine):
+    machine.home.path.chmod(0o755)
+    machine.configure("")
+
+    machine.invoke("report", "daily")
+
+    assert machine.home.path.stat().st_mode & 0o077 == 0
+
+
+def test_a_shared_folder_is_left_open_and_the_ledger_in_it_is_not(machine):
+    machine.home.path.chmod(0o755)
+    (machine.home.path / "notes.txt").touch()
+    for name in "AB":
+        machine.append(CLAUDE_LOG, claude_call(name))
+        machine.invoke("report", "daily")
+
+    readable = {path.name for path in machine.home.path.iterdir() if path.stat().st_mode & 0o044}
+    assert machine.home.path.stat().st_mode & 0o777 == 0o755
+    assert readable <= {"notes.txt", "changed", "timezone", "warehouse.lock"}
+
+
+def test_what_a_killed_load_left_is_cleared(archived):
+    (archived.home.scratch / "part-9.jsonl").write_text("{")
+    archived.write(CLAUDE_LOG, claude_call("B"))
+
+    assert archived.totals()["events"] == 2
+    assert not list(archived.home.scratch.glob("part-*"))
+
+
 def test_a_newer_format_is_refused_untouched(archived):
     archived.rows("update ledger_state set value = '99' where key = 'format'")
     before = archived.home.warehouse.read_bytes()
@@ -115,6 +144,39 @@ def test_the_backups_of_a_deleted_warehouse_never_rotate_away(archived, set_cloc
         archived.catch_up()
 
     assert original in [path.read_bytes() for path in backups.available(archived.home)]
+
+
+def test_a_missing_warehouse_is_announced_with_the_way_back(archived, caplog):
+    archived.home.warehouse.unlink()
+    assert archived.events() == []
+    [orphan] = archived.home.backups.glob("orphan-*")
+
+    assert f'usage-assets restore "{orphan}"' in caplog.text
+    assert archived.invoke("restore", orphan).exit_code == 0
+    assert archived.totals()["events"] == 1
+
+
+def test_a_restore_can_be_undone_without_losing_the_latest_loads(archived):
+    log = archived.write(CLAUDE_LOG, claude_call("B"))
+    archived.catch_up()
+    log.unlink()
+    archived.invoke("restore")
+    assert archived.totals()["events"] == 1
+
+    archived.invoke("restore", *archived.home.path.glob("set-aside-*.duckdb"))
+
+    assert archived.totals()["events"] == 2
+
+
+def test_going_back_to_an_older_backup_keeps_the_newer_for_good(archived, set_clock):
+    [older] = backups.available(archived.home)
+    set_clock("2030-06-01 12:00")
+    archived.write(CLAUDE_LOG, claude_call("B"))
+    archived.catch_up()
+
+    archived.invoke("restore", older)
+
+    assert len(list(archived.home.backups.glob("orphan-*-daily-2030-06-01.duckdb"))) == 1
 
 
 def test_a_foreign_process_that_holds_the_warehouse_is_named(archived, monkeypatch):
