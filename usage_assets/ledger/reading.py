@@ -36,6 +36,7 @@ class FileState(msgspec.Struct):
     calls: int = 0
     skipped_lines: int = 0
     first_skip: str | None = None
+    is_cut_short: bool = False
     error: str | None = None
 
 
@@ -97,6 +98,7 @@ def _read(task: Task, rows: bytearray) -> Reading:
     except Exception as error:
         state.error = f"the reader failed ({type(error).__name__})"
     state.skipped_lines, state.first_skip = log.skipped, log.first_skip
+    state.is_cut_short = log.is_cut_short
     if before and log.is_resumed:
         state.calls += before.calls
         state.skipped_lines += before.skipped_lines

@@ -23,6 +23,8 @@ class Log:
     is_resumed: bool = False
     # Set by a source that stops early to keep a batch small.
     has_more: bool = False
+    # The file ends in part of a record, which the agent may yet finish.
+    is_cut_short: bool = False
     skipped: int = 0
     first_skip: str | None = None
 

@@ -201,7 +201,8 @@ class JsonLines(Generic[T]):
         taken, fault = 0, None
         for record, end in split_records(line):
             if record is None and not is_finished:
-                break  # The agent may still be writing it.
+                log.is_cut_short = True
+                break
             taken = end
             try:
                 if record is None:

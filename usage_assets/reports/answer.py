@@ -59,6 +59,10 @@ def answer(
         budgets = budget_status(ledger.db, config, today(zone))
         machines = coverage(ledger)
         warnings = [_silent(machines), _left_out(faults.unreadable(ledger), found.totals)]
+        if barren := faults.barren_providers(ledger):
+            warnings.append(
+                f"Warning: no usage in the logs of {', '.join(barren)}. See `usage-assets doctor`."
+            )
         shows_projects = "project" in (*found.columns, breakdown)
         is_empty = not found.rows and not ledger.value("select count(*) from usage_events")
         return Answer(

@@ -88,6 +88,20 @@ def test_an_unfinished_line_waits_for_its_end(machine):
     assert (machine.totals()["events"], faults(machine)) == (2, {})
 
 
+def test_a_last_line_that_is_never_finished_is_reported(machine):
+    log = machine.write(CLAUDE_LOG, A, B[:100])
+    os.utime(log, (1e9, 1e9))
+
+    assert (machine.totals()["events"], faults(machine)) == (1, {"s1.jsonl": 1})
+
+
+def test_a_report_warns_of_an_agent_whose_logs_hold_no_call(machine):
+    machine.write(CLAUDE_LOG, A)
+    machine.write(".gemini/tmp/x/chats/new-format.jsonl", *[{"kind": "x" * 2000}] * 100)
+
+    assert "logs of gemini" in machine.invoke("report", "daily").stderr
+
+
 def test_a_line_past_the_limit_is_skipped_and_the_rest_is_read(machine, monkeypatch):
     monkeypatch.setattr("usage_assets.readers.sources.MAX_RECORD_BYTES", 10_000)
     machine.write(CLAUDE_LOG, A, with_text("X", b"x" * 1_000_000), B)

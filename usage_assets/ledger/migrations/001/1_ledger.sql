@@ -90,6 +90,7 @@ create table source_files (
     skipped_lines bigint not null,
     -- The kind of fault and its place, never the text.
     first_skip varchar,
+    is_cut_short boolean not null,
     -- Why the file, or the rest of it, could not be read.
     error varchar,
     read_at timestamp not null
