@@ -4,6 +4,7 @@ import os
 import site
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -74,13 +75,14 @@ class Demo:
 
     def run(self, *arguments: str) -> int:
         """Run a command as the made-up user, and return its exit status."""
-        command = [sys.executable, "-m", "usage_assets", *arguments]
-        with subprocess.Popen(command, env=self.environment(), cwd=self.folder) as process:
+        # It stays in the user's folder, so a file that it writes outlives a temporary demo.
+        command = [sys.executable, "-P", "-m", "usage_assets", *arguments]
+        with subprocess.Popen(command, env=self.environment()) as process:
             try:
                 return process.wait()
             except KeyboardInterrupt:
                 # The terminal has interrupted it too; let it stop before its folder goes.
-                process.wait()
+                _wait_and_end_stragglers(process)
                 raise
 
     def environment(self) -> dict[str, str]:
@@ -96,3 +98,16 @@ class Demo:
     @property
     def _marker(self) -> Path:
         return self.folder / "usage-assets-demo.txt"
+
+
+def _wait_and_end_stragglers(process: subprocess.Popen[bytes]) -> None:
+    """Dagster lets a run outlive it. A browser that the dashboard opened is left alone."""
+    import psutil
+
+    this = psutil.Process()
+    started = this.children(recursive=True)
+    process.wait()
+    for each in started:
+        with suppress(psutil.Error):
+            if each.exe() == this.exe():
+                each.kill()

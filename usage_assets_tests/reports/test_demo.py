@@ -39,3 +39,11 @@ def test_a_folder_that_holds_something_else_is_refused(machine):
 
     assert "is not empty" in result.stderr
     assert [path.name for path in machine.user_home.iterdir()] == ["notes.txt"]
+
+
+def test_a_file_written_from_a_temporary_demo_outlives_it(machine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    assert machine.invoke("demo", "dashboard", "--export", "page.html").exit_code == 0
+
+    assert "storefront" in (tmp_path / "page.html").read_text()
