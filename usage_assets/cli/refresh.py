@@ -19,6 +19,7 @@ from usage_assets.ledger.pending import Days
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.readers.scan import find_roots
+from usage_assets.reports.names import counted
 
 
 @click.command()
@@ -119,7 +120,7 @@ def _summarize(
         "Materialized": ", ".join(map(str, runs)) or "nothing: already up to date",
         "Events": f"{changed.inserted:,} inserted, {changed.updated:,} updated, "
         f"{pending.unchanged(events, changed):,} unchanged",
-        **{mart: f"{rows:,} rows" for mart, rows in marts.row_counts(ledger).items()},
+        **{mart: counted(rows, "row") for mart, rows in marts.row_counts(ledger).items()},
         "Total cost": dollars(cost) + (f" (calls with no price: {unpriced:,})" if unpriced else ""),
         "Marts": plain(str(ledger.home.marts)),
         "Time": f"{time.monotonic() - started:.1f} s",

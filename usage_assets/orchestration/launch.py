@@ -12,7 +12,7 @@ from usage_assets.definitions import defs
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.pending import Days
-from usage_assets.orchestration import jobs
+from usage_assets.orchestration import export, jobs
 from usage_assets.orchestration.instance import ASSETS, fail_dead_runs, open_instance
 from usage_assets.orchestration.partitions import tags_for
 
@@ -81,13 +81,15 @@ def _followed(
 
 def _explain(result: dg.ExecuteInProcessResult) -> str:
     reason = "It was interrupted, or Dagster could not start it."
+    outlook = "Nothing is lost: the next refresh takes up what is left."
     for event in result.get_step_failure_events()[:1]:
+        if event.step_key == export.STEP:
+            outlook = "The marts are up to date, and `usage-assets export` tries again."
         failure = event.step_failure_data
-        if failure.user_failure_data:
+        if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
+            reason = "It was interrupted."
+        elif failure.user_failure_data:
             reason = failure.user_failure_data.description or reason
         elif error := failure.error and (failure.error.cause or failure.error):
             reason = error.message.strip()
-    return (
-        f"Run {result.run_id[:8]} failed. {reason}\n"
-        "Nothing is lost: the next refresh takes up what is left. `usage-assets up` shows the run."
-    )
+    return f"Run {result.run_id[:8]} failed. {reason}\n{outlook} `usage-assets up` shows the run."

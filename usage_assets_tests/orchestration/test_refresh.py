@@ -50,7 +50,7 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
 
     summary = refresh(machine)
 
-    assert "3 inserted, 0 updated, 0 unchanged daily_mart 2 rows session_mart 1 rows" in summary
+    assert "3 inserted, 0 updated, 0 unchanged daily_mart 2 rows session_mart 1 row " in summary
     assert "Total cost $0.09" in summary
     with open_instance(machine.home) as instance:
         for key in ASSETS:
@@ -215,3 +215,14 @@ def test_impossible_days_get_one_clear_message(machine, options, message):
 
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+def test_a_failed_export_leaves_fresh_marts_and_says_how_to_try_again(machine):
+    machine.write(CLAUDE_LOG, call("A", 4))
+    machine.configure(f"[export]\nuri = '{machine.home.config}/lake'")
+
+    result = machine.invoke("refresh")
+
+    assert result.exit_code == 1
+    assert "The marts are up to date, and `usage-assets export` tries again." in result.stderr
+    assert published_events(machine) == 1
