@@ -16,9 +16,10 @@ from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import expected_zone, ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.monitors import alerts, anomalies, arrivals, gaps, late_data
-from usage_assets.monitors.finding import Finding, counted, store_changes, usd
+from usage_assets.monitors.finding import Finding, store_changes, usd
 from usage_assets.readers.reader import installed_readers
 from usage_assets.reports.budgets import budget_status
+from usage_assets.reports.names import counted
 
 _BUDGET_SEVERITY: dict[str, Severity] = {"at_risk": "warning", "over": "error"}
 

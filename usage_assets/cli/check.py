@@ -7,7 +7,8 @@ from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
 from usage_assets.health import run_checks
 from usage_assets.home import Home
-from usage_assets.monitors.finding import COLUMNS, Finding, counted
+from usage_assets.monitors.finding import COLUMNS, Finding
+from usage_assets.reports.names import counted
 
 ROWS_PER_CHECK = 5
 

@@ -7,8 +7,9 @@ from decimal import Decimal
 
 from usage_assets.config.monitors import Checks, Severity
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.monitors.finding import Finding, counted, usd
+from usage_assets.monitors.finding import Finding, usd
 from usage_assets.monitors.volume import Verdict, judge_days
+from usage_assets.reports.names import counted
 
 Series = list[tuple[date, int, Decimal | None]]
 

@@ -12,7 +12,8 @@ from cronsim import CronSim
 
 from usage_assets.config.monitors import Arrival, Severity
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.monitors.finding import Finding, counted, duration
+from usage_assets.monitors.finding import Finding, duration
+from usage_assets.reports.names import counted
 
 # When it came (UTC), and its number of rows.
 Batch = tuple[datetime, int]

@@ -11,7 +11,8 @@ from usage_assets.config import Config
 from usage_assets.home import Home
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.monitors.alerts import RECOVERED, Alert, destinations, mark_delivered
-from usage_assets.monitors.finding import Finding, counted
+from usage_assets.monitors.finding import Finding
+from usage_assets.reports.names import counted
 
 # A destination that is down costs a timeout for each try.
 _FAILURES_TO_GIVE_UP = 3

@@ -65,10 +65,6 @@ def usd(amount: Decimal | float) -> str:
     return f"${amount:,.2f}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(span: timedelta) -> str:
     minutes = max(1, round(span.total_seconds() / 60))
     if minutes < 120:

@@ -8,7 +8,8 @@ from usage_assets.config.monitors import Severity
 from usage_assets.ledger import faults
 from usage_assets.ledger.coverage import coverage
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.monitors.finding import Finding, counted, duration
+from usage_assets.monitors.finding import Finding, duration
+from usage_assets.reports.names import counted
 
 _SILENCE: dict[str, Severity] = {"late": "warning", "missing": "error"}
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.monitors.finding import Finding, counted, duration, usd
+from usage_assets.monitors.finding import Finding, duration, usd
+from usage_assets.reports.names import counted
 
 _CLASSIFY = """
     insert into backfills
