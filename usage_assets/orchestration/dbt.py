@@ -38,7 +38,7 @@ def manifest(home: Home) -> dict[str, Any]:
     """The parsed project, from a cache that lasts until the project or dbt changes."""
     target = _target(home)
     cached = target / "definitions.json"
-    home.dbt.mkdir(exist_ok=True)
+    home.dbt.mkdir(mode=0o700, exist_ok=True)
     with FileLock(home.dbt / "parse.lock"):
         if not cached.exists():
             for outdated in home.dbt.glob("target-*"):

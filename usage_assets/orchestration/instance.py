@@ -32,7 +32,7 @@ def open_instance(home: Home) -> dg.DagsterInstance:
             # Dagster cannot finish databases whose creation was cut short, so they are made aside.
             draft = home.dagster.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
+            draft.mkdir(mode=0o700)
             (draft / "dagster.yaml").write_bytes(_settings())
             with dg.DagsterInstance.from_config(str(draft)) as instance:
                 instance.get_runs_count()

@@ -52,6 +52,7 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
 
     assert "3 inserted, 0 updated, 0 unchanged daily_mart 2 rows session_mart 1 row " in summary
     assert "Total cost $0.09" in summary
+    assert not (machine.home.dagster.stat().st_mode | machine.home.dbt.stat().st_mode) & 0o077
     with open_instance(machine.home) as instance:
         for key in ASSETS:
             assert instance.get_materialized_partitions(key) == {"2026-05-04", "2026-05-05"}
