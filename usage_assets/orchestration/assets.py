@@ -35,6 +35,7 @@ class Reading(dg.Config):
 
 
 class Deriving(dg.Config):
+    recheck: bool = Field(True, description="Derive all of the run's days, not only what is new.")
     stampers: list[str] | None = Field(None, description="In place of those in config.toml.")
     earlier_warnings: list[str] = Field(
         [], description="From the sensor or `refresh`, which load new lines before the run starts."
@@ -90,7 +91,9 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         """One row for each billable call, priced, however many times the logs repeat it."""
         days = days_of(context)
         with collected_warnings() as warnings, warehouse.ledger() as ledger:
-            derive_events(ledger, recheck=days, stampers=config.stampers)
+            derive_events(
+                ledger, recheck=days if config.recheck else None, stampers=config.stampers
+            )
             changed = pending.changes(ledger, days)
             events, cost = pending.totals(ledger, days)
             latest = preview(ledger, _LATEST_EVENTS, days)

@@ -16,7 +16,8 @@ def run_config(
     stampers: Sequence[str] | None = None,
     warnings: Sequence[str] = (),
 ) -> dict[str, Any]:
-    deriving: dict[str, list[str]] = {"earlier_warnings": list(warnings)}
+    """For runs that we launch. A load has just derived their days, so they need no recheck."""
+    deriving = {"recheck": force or stampers is not None, "earlier_warnings": list(warnings)}
     if stampers is not None:
         deriving["stampers"] = list(stampers)
     return {
