@@ -3,10 +3,11 @@
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from usage_assets.definitions import defs
 from usage_assets.errors import UserError
@@ -41,7 +42,7 @@ def materialize(
     config = jobs.run_config(force=force, stampers=stampers, warnings=warnings) | _QUIET
     events_a_day = len(ASSETS) * len(_DAILY_EVENTS)
     total = events_a_day * sum(days.length for days in runs)
-    with open_instance(home) as instance:
+    with _history_faults_explained(home), open_instance(home) as instance:
         fail_dead_runs(instance)
         done = 0
         for days in runs:
@@ -56,6 +57,17 @@ def materialize(
 
 
 @contextmanager
+def _history_faults_explained(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise UserError(
+            f"Dagster could not write to {home.dagster} ({error.orig}). Nothing is lost: "
+            "if the disk is full, free some space and run the command again."
+        ) from None
+
+
+@contextmanager
 def _followed(
     instance: dg.DagsterInstance, run_id: str, done: int, total: int, progress: Progress
 ) -> Iterator[None]:
@@ -65,9 +77,11 @@ def _followed(
     def follow(done: int) -> None:
         cursor = None
         while not finished.wait(1):
-            if instance.has_run(run_id):
-                page = instance.get_records_for_run(run_id, cursor, of_type=_DAILY_EVENTS)
-                cursor, done = page.cursor, done + len(page.records)
+            # The run meets any such fault too, and reports it.
+            with suppress(OperationalError):
+                if instance.has_run(run_id):
+                    page = instance.get_records_for_run(run_id, cursor, of_type=_DAILY_EVENTS)
+                    cursor, done = page.cursor, done + len(page.records)
             progress(done, total)
 
     follower = threading.Thread(target=follow, args=[done])
