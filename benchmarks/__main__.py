@@ -14,7 +14,7 @@ from benchmarks.rows import HEADER
 
 # Each case is a module of this package with `measure(bench: Bench) -> Iterable[Row]`.
 DEFAULT_CASES = ("report", "refresh", "memory", "size")
-CASES = (*DEFAULT_CASES, "dashboard", "team")
+CASES = (*DEFAULT_CASES, "dashboard", "sensor", "team")
 
 
 @click.command(help=benchmarks.__doc__)

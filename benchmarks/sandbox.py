@@ -66,8 +66,8 @@ class Sandbox:
             if totals.get(name) is None or abs(totals[name] - float(right)) > 0.001:
                 raise Failed(f"Wrong answer: {name} is {totals.get(name)}, and should be {right}.")
 
-    def append_call(self) -> None:
-        self.totals += synthetic.append_call(self.live_log)
+    def append_call(self, days_ago: int = 0) -> None:
+        self.totals += synthetic.append_call(self.live_log, days_ago=days_ago)
 
     def forget(self) -> None:
         """Delete the data folder, so that the next command is the first."""

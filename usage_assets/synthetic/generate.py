@@ -78,15 +78,15 @@ def newest_log(path: Path) -> Path:
     return max(path.glob(".claude/projects/*/*.jsonl"), key=lambda log: log.stat().st_mtime)
 
 
-def append_call(log: Path) -> Totals:
-    """Add one call, made just now, to a generated Claude Code log, in a single write."""
+def append_call(log: Path, *, days_ago: int = 0) -> Totals:
+    """Add one call to a generated Claude Code log, in a single write."""
     with log.open("rb") as file:
         opening = msgspec.json.decode(file.readline())
     session = Session("claude", opening["sessionId"], opening["cwd"], opening["gitBranch"], [])
     now = _now()
     dice = Dice(f"{log.name} {log.stat().st_size} {now}")
     call = Call(
-        at=now - 1,
+        at=now - 1 - days_ago * 86400,
         model="claude-sonnet-4-6",
         follows_prompt=False,
         input=dice.randint(1, 9),
