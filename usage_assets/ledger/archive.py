@@ -16,7 +16,7 @@ def open_load(ledger: Ledger) -> int:
 
 
 def archive_staged(ledger: Ledger) -> int:
-    """Archive the rows of the temporary table `staged` that are new, and count the messages.
+    """Move the new rows of the temporary table `staged` to the archive, and count the messages.
 
     `staged` has the fields of a Message, null for a default, and provider, account, person,
     machine, record_key, source_root and source_path. Call this inside the transaction that
@@ -33,6 +33,7 @@ def archive_staged(ledger: Ledger) -> int:
             ledger, [cwd for (cwd,) in ledger.db.execute(unseen).fetchall()], load_id
         )
         ledger.set_state("unprocessed", "yes")
+    ledger.db.execute("drop table staged")
     return added
 
 

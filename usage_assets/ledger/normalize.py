@@ -18,7 +18,7 @@ from usage_assets.ledger.statements import sql
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.reader import BY_MESSAGE_ID
 
-ROWS_PER_CHUNK = 100_000
+ROWS_PER_CHUNK = 80_000
 # Enough to single out a few calls, and soon over for rules that fail on all.
 MOST_HALVINGS = 64
 ALL_DAYS = (date(1969, 1, 1), date(3001, 1, 1))

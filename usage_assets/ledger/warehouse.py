@@ -27,6 +27,8 @@ OFFLINE: dict[str, Any] = {
 }
 _SETTINGS = OFFLINE | {
     "memory_limit": "2GB",
+    "allocator_flush_threshold": "32MB",
+    "allocator_bulk_deallocation_flush_threshold": "64MB",
     "python_enable_replacements": False,
     # Small loads stay in the write-ahead log until replaying it would cost more than a checkpoint.
     "checkpoint_threshold": "64KB",
