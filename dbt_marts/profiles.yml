@@ -10,6 +10,9 @@ usage_marts:
       attach:
         - path: "{{ env_var('USAGE_ASSETS_WAREHOUSE') }}"
           alias: warehouse
+          options:
+            # As the ledger attaches it. With another size, a checkpoint rewrites the archive.
+            row_group_size: 32768
       config_options:
         autoinstall_known_extensions: false
         autoload_known_extensions: false

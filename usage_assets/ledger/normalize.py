@@ -52,8 +52,9 @@ def normalize(
     load_id = int(state.get("load", 0)) + 1
     rules = msgspec.json.decode(state["rules"])
     ledger.db.execute(sql("find_new_keys"), {"load": load_id})
-    if ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
-        ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
+    if load_id > 1 and ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
+        with _joins_as_written(ledger):
+            ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
     if recheck:
         ledger.db.execute(sql("find_keys_of_days"), {"first": recheck[0], "last": recheck[1]})
     for provider, chunks in _chunks(ledger):
@@ -89,7 +90,7 @@ def _chunks(ledger: Ledger) -> list[tuple[str, list[tuple[int, int]]]]:
 
 @contextmanager
 def _joins_as_written(ledger: Ledger) -> Iterator[None]:
-    """DuckDB takes a chunk for a few hundred rows, and so would hash the wide side of each join."""
+    """DuckDB misjudges the size of our filtered scans, and would hash the larger side of a join."""
     ledger.db.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
     try:
         yield
