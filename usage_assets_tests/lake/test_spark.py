@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 def test_the_marts_on_spark_equal_those_on_duckdb_row_for_row(machine, tmp_path):
     generate_home(machine.user_home, lines=3000, days=10, end=date(2026, 5, 10))
-    machine.write(CLAUDE_LOG, claude_prompt(), claude_call(model="unpriced", cwd="/work/caf\xe9"))
+    machine.write(CLAUDE_LOG, claude_prompt(), claude_call(model="unpriced", cwd="/srv/caf\xe9"))
     machine.configure('timezone = "Asia/Tokyo"')
     exported = machine.invoke("export", tmp_path / "export", "--as", "parquet")
     assert exported.exit_code == 0, exported.output

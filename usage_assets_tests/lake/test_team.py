@@ -197,7 +197,7 @@ def test_a_person_cannot_be_in_two_teams(team):
 
 
 def test_removing_a_person_is_for_good_and_keeps_everyone_elses_calls(team):
-    team.push("anastasia", claude_call("A", cwd="/work/hers"), "B")
+    team.push("anastasia", claude_call("A", cwd="/srv/hers"), "B")
     team.push("bo", "B")
     assert team.people() == {"A": "anastasia", "B": "anastasia"}
 

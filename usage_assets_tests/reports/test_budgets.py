@@ -38,7 +38,7 @@ def test_each_budget_counts_its_own_days_and_project(machine):
     )
     db = holding(
         {"ts": "2026-04-14 12:00", "cost_usd": "500"},
-        {"ts": "2026-04-15 12:00", "cost_usd": "9", "project": "/work/api"},
+        {"ts": "2026-04-15 12:00", "cost_usd": "9", "project": "/srv/api"},
         {"ts": "2026-04-24 12:00", "cost_usd": "3"},
         {"ts": "2026-04-24 12:00", "cost_usd": None},
     )

@@ -104,12 +104,12 @@ def test_impossible_filters_are_refused(fields, message):
 
 def test_projects_are_as_short_as_they_can_be_told_apart():
     hashed = "sha256:" + "ab" * 32
-    stored = ["/work/api", "/play/API", "C:\\code\\shop", "github.com/acme/web", "unknown", hashed]
+    stored = ["/srv/api", "/play/API", "C:\\code\\shop", "github.com/acme/web", "unknown", hashed]
 
     short = short_projects(stored)
 
     assert [short[project] for project in stored] == [
-        *("work/api", "play/API", "shop", "web", "unknown", "sha256:abababab")
+        *("srv/api", "play/API", "shop", "web", "unknown", "sha256:abababab")
     ]
     assert all(matching_projects(short[project], stored) == [project] for project in stored)
 
@@ -121,12 +121,12 @@ def test_a_short_name_leads_back_to_its_project_alone(projects):
 
 
 def test_a_name_that_fits_several_projects_says_so():
-    db = holding({"project": "/work/api"}, {"project": "/play/api"}, {})
+    db = holding({"project": "/srv/api"}, {"project": "/play/api"}, {})
 
     found = report(db, "daily", Filters.of(project="api"))
 
     assert found.totals["events"] == 2
-    assert found.notes == ["'api' matches 2 projects: /play/api, /work/api."]
+    assert found.notes == ["'api' matches 2 projects: /play/api, /srv/api."]
 
 
 def test_people_outside_every_team_are_unallocated():
