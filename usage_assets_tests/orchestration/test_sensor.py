@@ -59,7 +59,9 @@ class Daemon:
 
 
 @pytest.fixture
-def daemon(machine, set_clock):
+def daemon(machine, set_clock, monkeypatch):
+    # These ticks follow a write at once, so they would race the system's notice of it.
+    monkeypatch.setattr("usage_assets.readers.watch.FULL_SCAN_INTERVAL", timedelta(0))
     return Daemon(machine, set_clock)
 
 
