@@ -13,11 +13,18 @@ from usage_assets.readers.scan import scan
 logger = logging.getLogger(__name__)
 
 
+def read_own_logs(
+    ledger: Ledger, *, force: bool = False, progress: Progress | None = None
+) -> Ingested:
+    """Every source but the team's table."""
+    return ingest(ledger, find_backlog(ledger, scan(ledger.config), force=force), progress)
+
+
 def read_sources(
     ledger: Ledger, *, force: bool = False, progress: Progress | None = None
 ) -> Ingested:
     """Archive what is new in every source or, with `force`, read all of it again."""
-    ingested = ingest(ledger, find_backlog(ledger, scan(ledger.config), force=force), progress)
+    ingested = read_own_logs(ledger, force=force, progress=progress)
     if ledger.config.team.source:
         from usage_assets.lake.pull import pull
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
-from usage_assets.catch_up import derive_events
+from usage_assets.catch_up import derive_events, read_own_logs
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -24,9 +24,7 @@ from usage_assets.lake.statements import sql
 from usage_assets.lake.store import Store
 from usage_assets.lake.team_table import SCHEMA
 from usage_assets.ledger.archive import insert_rows
-from usage_assets.ledger.ingest import find_backlog, ingest
 from usage_assets.ledger.warehouse import Ledger, open_ledger
-from usage_assets.readers.scan import scan
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +64,7 @@ def preview(home: Home, config: Config, store: Store, sender: Sender) -> pa.Tabl
 def _archive_logs(home: Home, config: Config) -> None:
     """Comes first, so that logs are kept even while the store is out of reach."""
     with open_ledger(home, config) as ledger:
-        ingest(ledger, find_backlog(ledger, scan(config)))
+        read_own_logs(ledger)
         derive_events(ledger)
 
 

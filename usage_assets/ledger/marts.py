@@ -85,7 +85,6 @@ def row_counts(ledger: Ledger) -> dict[str, int]:
 def publish(ledger: Ledger) -> None:
     """Replace marts.duckdb by renaming, which a reader of the old file never notices or blocks."""
     home = ledger.home
-    home.scratch.mkdir(mode=0o700, exist_ok=True)
     draft = home.scratch / home.marts.name
     for leftover in home.scratch.glob(f"{draft.name}*"):
         leftover.unlink()

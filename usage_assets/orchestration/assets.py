@@ -1,16 +1,10 @@
 """raw_messages and usage_events: the two steps of the core, as assets."""
 
-from dataclasses import replace
-
 import dagster as dg
-import msgspec
 from pydantic import Field
 
-from usage_assets.catch_up import derive_events, read_sources
-from usage_assets.config.lake import Team
+from usage_assets.catch_up import derive_events, read_own_logs, read_sources
 from usage_assets.ledger import pending
-from usage_assets.ledger.ingest import Ingested
-from usage_assets.ledger.warehouse import Ledger
 from usage_assets.orchestration.metadata import preview, show_once
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_of
@@ -40,12 +34,6 @@ class Deriving(dg.Config):
     earlier_warnings: list[str] = Field(
         [], description="From the sensor or `refresh`, which load new lines before the run starts."
     )
-
-
-def read_own_logs(ledger: Ledger, *, force: bool = False) -> Ingested:
-    """Every source but the team's table."""
-    alone = msgspec.structs.replace(ledger.config, team=Team())
-    return read_sources(replace(ledger, config=alone), force=force)
 
 
 def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:

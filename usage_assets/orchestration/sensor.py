@@ -11,7 +11,7 @@ import dagster as dg
 import msgspec
 
 from usage_assets import clock
-from usage_assets.catch_up import catch_up, derive_events
+from usage_assets.catch_up import catch_up, derive_events, read_own_logs
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -21,7 +21,6 @@ from usage_assets.ledger.pending import Days, partition_days, plan_runs
 from usage_assets.ledger.settings import have_changed
 from usage_assets.ledger.warehouse import BusyError, Ledger, open_ledger
 from usage_assets.orchestration import export, jobs
-from usage_assets.orchestration.assets import read_own_logs
 from usage_assets.orchestration.instance import fail_dead_runs, is_ours
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_in, tags_for
