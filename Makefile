@@ -28,6 +28,7 @@ test: .venv/.with-dev
 lint: .venv/.with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 bench: .venv/.with-core  ## Needs npm, for ccusage

@@ -16,8 +16,8 @@ from usage_assets import clock, synthetic
 from usage_assets.config import Config
 from usage_assets.definitions import defs
 from usage_assets.home import Home
-from usage_assets.ledger.pending import Days
-from usage_assets.monitors.purge import Cutoffs, folder_bytes, last_purge, purge
+from usage_assets.housekeeping.purge import Cutoffs, folder_bytes, last_purge, purge
+from usage_assets.ledger.days import Days
 from usage_assets.orchestration import jobs, monitoring
 from usage_assets.orchestration.instance import open_instance
 from usage_assets.orchestration.partitions import tags_for

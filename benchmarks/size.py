@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from benchmarks.bench import Bench
 from benchmarks.rows import Row
 from benchmarks.sandbox import Sandbox
-from usage_assets.catch_up import catch_up
 from usage_assets.config import load_config
 from usage_assets.home import Home
 from usage_assets.ledger.warehouse import open_ledger
+from usage_assets.load import load
 
 SMALL_LOADS = 1000
 MAX_SHARE_OF_LOGS = 0.05
@@ -29,7 +29,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             for _ in range(SMALL_LOADS):
                 user.append_call()
                 with open_ledger(home, config) as ledger:
-                    catch_up(ledger)
+                    load(ledger)
         used = warehouse_megabytes(user)
         user.report("--no-refresh")
     case = f"Warehouse size after {SMALL_LOADS:,} small loads"

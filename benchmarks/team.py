@@ -21,8 +21,8 @@ from benchmarks.bench import Bench, yesterday
 from benchmarks.memory import resident_bytes
 from benchmarks.rows import Row
 from benchmarks.sandbox import USAGE_ASSETS, Failed, Sandbox
-from usage_assets.lake import team_table
 from usage_assets.lake.store import Store
+from usage_assets.team import table as team_table
 
 PEOPLE = 200
 DAYS = 365

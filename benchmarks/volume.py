@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from random import Random
 from typing import NamedTuple
 
-from usage_assets.config.monitors import Volume
-from usage_assets.monitors.volume import judge_days
+from usage_assets.checks.volume import judge_days
+from usage_assets.config.checks import Volume
 
 # The defaults were chosen on seeds below 100.
 HELD_OUT_SEEDS = range(1000, 1200)

@@ -23,6 +23,6 @@ def report(
 
 def read_mart(name: str) -> "pd.DataFrame":
     """Return one of the five published marts. No lock is taken and no file is left open."""
-    from usage_assets.reports.marts import read_mart
+    from usage_assets.reports.published import read_mart
 
     return read_mart(name)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from usage_assets.catch_up import catch_up
 from usage_assets.cli import cli
 from usage_assets.config import load_config
 from usage_assets.home import Home
+from usage_assets.ledger.days import ALL_DAYS
 from usage_assets.ledger.warehouse import open_ledger
+from usage_assets.load import load
 
 CHECKOUT = Path(__file__).parent.parent
 SHARED = CHECKOUT.parent / "shared"
@@ -61,9 +62,9 @@ class Machine:
     def ledger(self, **options):
         return open_ledger(self.home, load_config(self.home.config), **options)
 
-    def catch_up(self, **options):
+    def catch_up(self, force=False, **options):
         with self.ledger() as ledger:
-            return catch_up(ledger, **options)
+            return load(ledger, force=force, recheck=ALL_DAYS if force else None, **options).changes
 
     def rows(self, query, parameters=None):
         with self.ledger() as ledger:
@@ -72,13 +73,13 @@ class Machine:
     def events(self):
         """Catch up, and return every event in time order."""
         with self.ledger() as ledger:
-            catch_up(ledger)
+            load(ledger)
             return ledger.rows("select * from usage_events order by ts, event_id")
 
     def totals(self):
         """Catch up, and return the grand totals."""
         with self.ledger() as ledger:
-            catch_up(ledger)
+            load(ledger)
             return ledger.rows(f"select {TOTALS} from usage_events")[0]
 
     def invoke(self, *arguments):

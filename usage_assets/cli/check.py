@@ -2,13 +2,14 @@ from collections import Counter
 
 import click
 
+from usage_assets.checks.results import COLUMNS, as_row
+from usage_assets.checks.run import run_checks
 from usage_assets.cli.output import as_text, format_option, plain, print_rows
 from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
-from usage_assets.health import run_checks
+from usage_assets.finding import Finding
 from usage_assets.home import Home
-from usage_assets.monitors.finding import COLUMNS, Finding
-from usage_assets.reports.names import counted
+from usage_assets.words import counted
 
 ROWS_PER_CHECK = 5
 
@@ -25,7 +26,7 @@ def check(show_all: bool, output_format: str) -> None:
     if output_format == "table":
         _print_table(findings, findings if show_all else _abridged(findings))
     else:
-        print_rows([each.row() for each in findings], output_format, columns=COLUMNS)
+        print_rows([as_row(each) for each in findings], output_format, columns=COLUMNS)
     if any(each.severity == "error" for each in findings):
         raise SystemExit(1)
 

@@ -86,10 +86,10 @@ def sql(uri: str, query: str, version: int | None, output_format: str) -> None:
 @click.confirmation_option(prompt="Delete this person's rows for good, here and in the table?")
 def remove_person(person: str) -> None:
     """Delete PERSON from the team's table and from this central install."""
-    from usage_assets.catch_up import derive_events, read_sources
-    from usage_assets.lake.pull import source_store
-    from usage_assets.lake.removal import remove_from_table
     from usage_assets.ledger.warehouse import open_ledger
+    from usage_assets.load import load
+    from usage_assets.team.pull import source_store
+    from usage_assets.team.removal import remove_from_table
 
     home, person = Home.locate(), label(person)
     config = load_config(home.config)
@@ -98,8 +98,7 @@ def remove_person(person: str) -> None:
     with open_ledger(home, config) as ledger:
         known = ledger.value("select true from machine_coverage where person = ?", [person])
         count = remove_from_table(source_store(config), person, is_archived=bool(known))
-        read_sources(ledger)
-        derive_events(ledger)
+        load(ledger)
     click.echo(
         plain(f"Removed {count:,} rows of {person}. Run `usage-assets refresh` for the marts. ")
         + f"Exports keep them until they are written again, and {home.backups} until it rotates."

@@ -11,7 +11,7 @@ from usage_assets.cli import tables
 from usage_assets.cli.output import plain
 from usage_assets.cli.tables import say
 from usage_assets.errors import UserError
-from usage_assets.reports.demo import DAYS, Demo
+from usage_assets.synthetic.demo import DAYS, Demo
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from itertools import groupby
 
 import click
@@ -7,9 +6,9 @@ from usage_assets.cli import tables
 from usage_assets.cli.output import format_option, plain, print_rows
 from usage_assets.cli.progress import reading_progress
 from usage_assets.cli.tables import say, styled, wrapped
-from usage_assets.reports.doctor import diagnose
-from usage_assets.reports.doctor.finding import Finding
-from usage_assets.reports.names import counted
+from usage_assets.doctor import diagnose
+from usage_assets.finding import Finding
+from usage_assets.words import counted
 
 _MOST_IN_A_LIST = {"skipped": 10, "prices": 10, "team": 10, "files without calls": 3}
 _MARKS = {
@@ -35,18 +34,23 @@ def doctor(show_all: bool, no_refresh: bool, output_format: str) -> None:
     if output_format == "table":
         _print_findings(findings, show_all)
     else:
-        print_rows([asdict(finding) for finding in findings], output_format)
+        print_rows([_row(finding) for finding in findings], output_format)
     if any(finding.status == "error" for finding in findings):
         raise SystemExit(1)
 
 
+def _row(finding: Finding) -> dict[str, object]:
+    fields = ("status", "subject", "detail", "count", "fix")
+    return {"section": finding.check} | {name: getattr(finding, name) for name in fields}
+
+
 def _print_findings(findings: list[Finding], show_all: bool) -> None:
-    for section, group in groupby(findings, lambda finding: finding.section):
+    for section, group in groupby(findings, lambda finding: finding.check):
         listed = list(group)
         most = len(listed) if show_all else _MOST_IN_A_LIST.get(section, len(listed))
         if section == "absent folders" and not show_all:
             detail = f"{counted(len(listed), 'folder')} that agents use; --all lists them"
-            listed = [Finding(section, "note", "all", detail)]
+            listed = [Finding(section, "all", "note", detail)]
         say(section.capitalize(), tables.BOLD)
         width = min(max(len(plain(finding.subject)) for finding in listed), _WIDEST_SUBJECT)
         for finding in listed[:most]:

@@ -2,7 +2,7 @@
 
 from usage_assets.cli.output import warn
 from usage_assets.readers.scan import Root
-from usage_assets.reports.names import from_home
+from usage_assets.words import from_home
 
 
 def say_where_we_looked(roots: list[Root]) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from usage_assets.cli.output import format_option, print_rows, warn
 from usage_assets.config import Config, load_config
 from usage_assets.home import Home
-from usage_assets.monitors import purge as purging
+from usage_assets.housekeeping import purge as purging
 
 
 @click.command()

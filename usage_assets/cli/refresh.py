@@ -4,8 +4,6 @@ from datetime import date
 
 import click
 
-from usage_assets.catch_up import derive_events, read_sources
-from usage_assets.cli.figures import dollars
 from usage_assets.cli.no_usage import say_where_we_looked
 from usage_assets.cli.options import DAY
 from usage_assets.cli.output import plain, warn
@@ -13,13 +11,14 @@ from usage_assets.cli.progress import progress_bar, reading_progress
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger import faults, marts, pending
-from usage_assets.ledger.normalize import ALL_DAYS, Load
-from usage_assets.ledger.pending import Days
+from usage_assets.ledger import faults, freshness, marts
+from usage_assets.ledger.days import ALL_DAYS, Days, partition_days
+from usage_assets.ledger.normalize import Changes
 from usage_assets.ledger.warehouse import Ledger, open_ledger
+from usage_assets.load import load
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.readers.scan import find_roots
-from usage_assets.reports.names import counted
+from usage_assets.words import counted, dollars
 
 
 @click.command()
@@ -44,16 +43,15 @@ def refresh(force: bool, since: date | None, until: date | None, stampers: tuple
 
     with collected_warnings() as warnings, open_ledger(home, config) as ledger:
         with reading_progress() as progress:
-            read_sources(ledger, progress=progress)
-            derive_events(ledger, stampers=stampers or None)
-        if "imported" not in ledger.state():
+            load(ledger, stampers=stampers or None, progress=progress)
+        if not ledger.state().imported:
             say_where_we_looked(find_roots(config).roots)
             return _warn_of_unread_logs(ledger)
-        runs = [_days_with_events(ledger, days)] if force else pending.plan_runs(ledger, days)
-        changed = pending.changes(ledger, asked)
+        runs = [_days_with_events(ledger, days)] if force else freshness.plan_runs(ledger, days)
+        changed = freshness.changes(ledger, asked)
         if not runs:
             return _summarize(ledger, runs, asked, changed, started)
-        last_load = int(ledger.state()["load"])
+        last_load = ledger.state().load
 
     with progress_bar("Materializing") as progress:
         progress(0, 0)  # Importing Dagster takes a while too.
@@ -69,7 +67,7 @@ def refresh(force: bool, since: date | None, until: date | None, stampers: tuple
 def _with_partitions(asked: Days, home: Home, config: Config) -> Days:
     if not asked.length:
         raise UserError(f"--since {asked.first} is after --until {asked.last}.")
-    existing = pending.partition_days(home, config)
+    existing = partition_days(home, config)
     if not (days := asked.within(existing)).length:
         raise UserError(
             f"Only the days from {existing.first} to today, {existing.last}, can be materialized. "
@@ -83,12 +81,12 @@ def _days_with_events(ledger: Ledger, days: Days) -> Days:
     return Days(first or days.last, days.last)
 
 
-def _plus_loads(ledger: Ledger, changed: Load, after: int) -> Load:
+def _plus_loads(ledger: Ledger, changed: Changes, after: int) -> Changes:
     """Add what the runs themselves found."""
     [(inserted, updated)] = ledger.db.execute(
         "select sum(inserted), sum(updated) from loads where load_id > ?", [after]
     ).fetchall()
-    return Load(changed.inserted + (inserted or 0), changed.updated + (updated or 0))
+    return Changes(changed.inserted + (inserted or 0), changed.updated + (updated or 0))
 
 
 def _warn_once_of_each_thing() -> None:
@@ -110,16 +108,16 @@ def _warn_of_unread_logs(ledger: Ledger) -> None:
 
 
 def _summarize(
-    ledger: Ledger, runs: list[Days], asked: Days, changed: Load, started: float
+    ledger: Ledger, runs: list[Days], asked: Days, changed: Changes, started: float
 ) -> None:
-    events, cost = pending.totals(ledger, asked)
+    events, cost = freshness.totals(ledger, asked)
     unpriced = ledger.value(
         "select sum(unpriced_events) from provider_day_mart where day between ? and ?", asked
     )
     lines = {
         "Materialized": ", ".join(map(str, runs)) or "nothing: already up to date",
         "Events": f"{changed.inserted:,} inserted, {changed.updated:,} updated, "
-        f"{pending.unchanged(events, changed):,} unchanged",
+        f"{freshness.unchanged(events, changed):,} unchanged",
         **{mart: counted(rows, "row") for mart, rows in marts.row_counts(ledger).items()},
         "Total cost": dollars(cost) + (f" (calls with no price: {unpriced:,})" if unpriced else ""),
         "Marts": plain(str(ledger.home.marts)),

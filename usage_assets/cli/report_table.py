@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 
 from usage_assets import clock
 from usage_assets.cli import tables
-from usage_assets.cli.figures import dollars, exact, rounded
 from usage_assets.cli.output import plain
 from usage_assets.cli.tables import GAP, Column, glyph, print_table, room, say, width_of
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.filters import Row
-from usage_assets.reports.names import counted, short_projects, short_sessions
+from usage_assets.reports.names import short_projects, short_sessions
 from usage_assets.reports.query import KINDS, TOKENS
+from usage_assets.words import counted, dollars, exact, rounded
 
 _HEADINGS = {
     "week": "Week of",

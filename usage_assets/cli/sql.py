@@ -1,14 +1,15 @@
 import click
 
-from usage_assets.catch_up import catch_up
 from usage_assets.cli.output import format_option, plain, print_rows, warn
 from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger.freshness import lagging_marts
 from usage_assets.ledger.warehouse import open_ledger
-from usage_assets.reports.adhoc import lagging_marts, run_query
-from usage_assets.reports.names import counted
+from usage_assets.load import load
+from usage_assets.reports.adhoc import run_query
+from usage_assets.words import counted
 
 
 @click.command()
@@ -24,7 +25,7 @@ def sql(query: str, no_refresh: bool, output_format: str) -> None:
     config = load_config(home.config)
     if not no_refresh:
         with reading_progress() as progress, open_ledger(home, config) as ledger:
-            catch_up(ledger, progress=progress)
+            load(ledger, progress=progress)
     with open_ledger(home, config, read_only=True) as ledger:
         lagging = lagging_marts(ledger)
         try:

@@ -10,21 +10,23 @@ from pathlib import Path
 from typing import Any, Literal
 
 from usage_assets import clock
-from usage_assets.catch_up import derive_events
 from usage_assets.config import load_config
 from usage_assets.dashboard.pace import Pace
 from usage_assets.dashboard.rollup import Rollup
 from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
-from usage_assets.dashboard.team_table import TeamTable
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger.ingest import Progress, find_backlog, ingest
+from usage_assets.ledger import faults
+from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.warehouse import BusyError, new_engine, open_ledger
-from usage_assets.readers.watch import FULL_SCAN_INTERVAL, LogWatcher
+from usage_assets.load import UNREACHABLE, load
+from usage_assets.readers.watch import FULL_SCAN_INTERVAL
+from usage_assets.watch import SourceWatcher
 
 # How often the config, the warehouse's file and the list of agents' folders are looked at.
 TICK_SECONDS = 1.0
 LOCK_WAIT_SECONDS = 1.0
+ASK_REMOTE_EVERY_SECONDS = 15.0
 
 logger = logging.getLogger(__name__)
 
@@ -51,33 +53,37 @@ class Feed:
         self.state = State(revision=time.time_ns() // 1_000_000)
         self.on_change: Callable[[], object] = lambda: None
         self._engine, self._rollup = new_engine(home), Rollup()
-        self._watcher = LogWatcher()
-        self._bell, self._stop = self._watcher.bell, threading.Event()
+        self._watcher = SourceWatcher(ASK_REMOTE_EVERY_SECONDS)
+        self._bell, self._stop = self._watcher.logs.bell, threading.Event()
         # All that the last catch-up depended on. While it stays the same, the lock is left alone.
         self._inputs: object = None
         self._own_files: list[object] = []
-        self._team, self._pace = TeamTable(), Pace()
+        self._versions: dict[str, str] = {}
+        self._pace = Pace()
 
     def catch_up(self, wait_seconds: float | None = None, progress: Progress | None = None) -> None:
         """Load what is new and publish a state, unless nothing has changed."""
         own_files = _stamps(self.home.config) + self._warehouse_stamps()
         config = load_config(self.home.config)
-        found, now = self._watcher.scan(config), clock.now()
+        polled, now = self._watcher.poll(config), clock.now()
+        versions = {source.name: version for source, version in polled}
         # In every zone, a day begins on a quarter of an hour.
-        inputs = (found, self._team.version(config), now.date(), now.hour, now.minute // 15)
+        inputs = (versions, now.date(), now.hour, now.minute // 15)
         if (inputs, own_files) == (self._inputs, self._own_files):
             return
-        self._inputs = None
+        # A store is not asked again, under the lock, only because a log has grown.
+        is_same_ledger = self._inputs and own_files == self._own_files
+        known, self._inputs = self._versions if is_same_ledger else {}, None
+        sources = [each for each, version in polled if version != known.get(each.name)]
         with open_ledger(
             self.home, config, engine=self._engine, wait_seconds=wait_seconds
         ) as ledger:
-            ingest(ledger, find_backlog(ledger, found), progress)
-            problem = self._team.pull(ledger)
-            derive_events(ledger)
+            failed = load(ledger, sources, progress=progress).outages
+            problem = " ".join(faults.outages(ledger))
             if self._rollup.update(ledger) and self.state.snapshot:
                 # The figures go out now; budgets and health follow in a moment.
                 self._publish()
-            snapshot = take_snapshot(ledger, self._engine, found)
+            snapshot = take_snapshot(ledger, self._engine, self._watcher.found)
 
             # Under the lock, so that no other process's write is taken for our own.
             @ledger.after_close.callback
@@ -86,6 +92,12 @@ class Feed:
 
         # After the first load, one person's queries are so small that more threads slow them.
         self._engine.execute("reset threads" if config.team.source else "set threads = 1")
+        # One that gave its version and then failed is tried again.
+        self._versions = {
+            name: version
+            for name, version in versions.items()
+            if name not in failed or version == UNREACHABLE
+        }
         self._inputs = inputs
         self._publish(snapshot=snapshot, status="stale" if problem else "live", message=problem)
 
@@ -104,11 +116,11 @@ class Feed:
     def _follow(self) -> None:
         scan_at = 0.0
         seen: list[object] = []
-        with closing(self._watcher), suppress(_Stopping):
+        with closing(self._watcher.logs), suppress(_Stopping):
             while not self._stop.is_set():
                 # The catch-up reports a mistake in the config.
                 with suppress(UserError, OSError):
-                    self._watcher.follow(load_config(self.home.config))
+                    self._watcher.logs.follow(load_config(self.home.config))
                 has_rung = self._bell.wait(TICK_SECONDS if scan_at else 0)
                 stamps = _stamps(self.home.config) + self._warehouse_stamps()
                 is_due = stamps not in (seen, self._own_files) or time.monotonic() > scan_at

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 
+from usage_assets.ledger.freshness import days_changed_since
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import as_json
 
@@ -31,18 +32,11 @@ _SUMS = """
 """
 # The lower limit lets DuckDB skip the older blocks.
 _ON_DAYS = "day >= $first and list_contains($days::json::date[], day)"
-_CHANGES = """
+_LAST_CHANGE = """
     select
-        (select value::integer from ledger_state where key = 'load'),
         (select (load_id, loaded_at) from loads order by load_id desc limit 1),
         -- A restored warehouse lacks our last load, or has another under its number.
-        exists (from loads where load_id = $id and loaded_at = $at)
-        -- A Dagster run forgets the changes that the marts hold.
-        and not exists (from mart_watermark where load_id > $seen)
-        and not exists (
-            from loads anti join pending_changes using (load_id) where load_id > $seen
-        ),
-        (select list(distinct day) from pending_changes where load_id > $seen)
+        exists (from loads where load_id = ? and loaded_at = ?)
 """
 
 
@@ -55,16 +49,16 @@ class Rollup:
 
     def update(self, ledger: Ledger) -> bool:
         """Copy what has changed since the last call, whichever process loaded it. True if any."""
-        load_id, loaded_at = self._last_change or (None, None)
-        [(seen, last_change, are_all_changes, days)] = ledger.db.execute(
-            _CHANGES, {"seen": self._seen, "id": load_id, "at": loaded_at}
+        [(last_change, is_same_history)] = ledger.db.execute(
+            _LAST_CHANGE, self._last_change or (None, None)
         ).fetchall()
-        has_changed = last_change is None or last_change != self._last_change
-        if has_changed and are_all_changes and days and self._deleted < MOST_DELETED_ROWS:
-            self._copy_days(ledger, days)
-        elif has_changed:
-            self._copy_all(ledger)
-        self._seen, self._last_change = seen or 0, last_change
+        if has_changed := last_change is None or last_change != self._last_change:
+            days = is_same_history and days_changed_since(ledger, self._seen)
+            if days and self._deleted < MOST_DELETED_ROWS:
+                self._copy_days(ledger, days)
+            else:
+                self._copy_all(ledger)
+        self._seen, self._last_change = ledger.state().load, last_change
         return has_changed
 
     def _copy_all(self, ledger: Ledger) -> None:

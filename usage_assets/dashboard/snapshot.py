@@ -5,15 +5,16 @@ from datetime import date
 
 from usage_assets.config import Config
 from usage_assets.ledger import faults
-from usage_assets.ledger.coverage import coverage
+from usage_assets.ledger.freshness import lagging_marts
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Connection, Ledger
 from usage_assets.readers.scan import Scan
 from usage_assets.reports import names
-from usage_assets.reports.adhoc import lagging_marts
 from usage_assets.reports.budgets import BudgetStatus, budget_status
 from usage_assets.reports.filters import Row, stored_values
+from usage_assets.team.coverage import coverage
+from usage_assets.words import from_home
 
 MOST_LISTED = 20
 _CHOICES = ("provider", "model", "project", "account", "person", "machine")
@@ -79,5 +80,5 @@ def _health(ledger: Ledger) -> Row:
     }
 
 
-def _shown(path: str) -> str:
-    return storable(names.from_home(path))
+def _shown(path: str | None) -> str | None:
+    return path and storable(from_home(path))

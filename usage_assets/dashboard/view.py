@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 
+from usage_assets.checks.volume import judge_days
 from usage_assets.dashboard.question import Period, Question
 from usage_assets.dashboard.rollup import EXTRA_COLUMNS
 from usage_assets.dashboard.snapshot import Snapshot
-from usage_assets.monitors.volume import judge_days
 from usage_assets.reports import names
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
 from usage_assets.reports.query import TOKENS

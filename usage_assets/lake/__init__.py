@@ -1,7 +1,7 @@
-"""Delta Lake: the team's shared table, exports, and a reader for any table."""
+"""Folders and buckets: exports to them, and a reader for any Delta table."""
 
-from usage_assets.errors import UserError
+from usage_assets.errors import OutageError
 
 
-class StoreError(UserError):
+class StoreError(OutageError):
     """A table could not be reached, read or written. The message holds no credentials."""

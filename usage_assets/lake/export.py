@@ -117,10 +117,11 @@ def _unsure(contents: Contents, change: Change) -> Contents:
 
 
 def _warehouse_id(ledger: Ledger) -> str:
-    if "export_id" not in ledger.state():
+    if not (export_id := ledger.state().export_id):
+        export_id = secrets.token_hex(8)
         with ledger.transaction():
-            ledger.set_state("export_id", secrets.token_hex(8))
-    return ledger.state()["export_id"]
+            ledger.set_state(export_id=export_id)
+    return export_id
 
 
 def _contents(ledger: Ledger, table: str) -> Contents:

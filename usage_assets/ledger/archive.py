@@ -6,13 +6,8 @@ import msgspec
 
 from usage_assets import clock
 from usage_assets.ledger import projects
-from usage_assets.ledger.statements import sql
 from usage_assets.ledger.warehouse import Ledger
-
-
-def open_load(ledger: Ledger) -> int:
-    """The id of the load in progress. A load stays open until its events are derived."""
-    return int(ledger.value("select value from ledger_state where key = 'load'") or 0) + 1
+from usage_assets.sql_files import sql
 
 
 def archive_staged(ledger: Ledger) -> int:
@@ -22,7 +17,7 @@ def archive_staged(ledger: Ledger) -> int:
     machine, record_key, source_root and source_path. Call this inside the transaction that
     records how far the source has been read.
     """
-    load_id = open_load(ledger)
+    load_id = ledger.state().load + 1
     added: int = ledger.value(sql("archive_messages"), {"load": load_id, "now": clock.now()})
     has_sessions = ledger.value("select bool_or(role = 'session') from staged")
     if has_sessions:
@@ -32,7 +27,7 @@ def archive_staged(ledger: Ledger) -> int:
         _resolve_directories(
             ledger, [cwd for (cwd,) in ledger.db.execute(unseen).fetchall()], load_id
         )
-        ledger.set_state("unprocessed", "yes")
+        ledger.set_state(unprocessed=True)
     ledger.db.execute("drop table staged")
     return added
 

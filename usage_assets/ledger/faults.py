@@ -1,13 +1,16 @@
 """What the ledger could not read, count or price. Nothing is skipped silently."""
 
+from collections.abc import Iterable, Set
 from typing import Any
 
 from usage_assets import clock
+from usage_assets.ledger.reading import storable
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.scan import Fault
 
 
 def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
-    """Readers, folders and files with an error or skipped lines."""
+    """Readers, folders and files with an error or skipped lines. A reader has no path."""
     return ledger.rows(
         """
         with files as (
@@ -25,13 +28,45 @@ def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
         from files
         where error is not null or skipped_lines > 0 or is_abandoned
         union all
-        select split_part(key, ':', 2), '(reader)', 'its counting rules failed: ' || value, 0, null
-        from ledger_state
-        where key like 'failed_rules:%'
-        order by provider, path
+        select subject, path, error, 0, null from faults where stage != 'outage'
+        order by provider, path nulls first
         """,
         [clock.now()],
     )
+
+
+def outages(ledger: Ledger) -> list[str]:
+    """Why sources could not be read the last time that they were tried."""
+    rows = ledger.rows("select error from faults where stage = 'outage' order by subject")
+    # The last outage of a table that has left the config stays behind.
+    return [row["error"] for row in rows] if ledger.config.team.source else []
+
+
+def record_scan(ledger: Ledger, found: Iterable[Fault]) -> None:
+    rows = {(provider, path and storable(path), error) for provider, path, error in found}
+    _replace(ledger, "scan", None, rows)
+
+
+def record_outage(ledger: Ledger, source: str, error: str | None) -> None:
+    _replace(ledger, "outage", source, {(source, None, error)} if error else set())
+
+
+def record_failed_rules(ledger: Ledger, provider: str, error: str) -> None:
+    _replace(ledger, "rules", provider, {(provider, None, f"its counting rules failed: {error}")})
+
+
+def _replace(
+    ledger: Ledger, stage: str, subject: str | None, rows: Set[tuple[str, str | None, str]]
+) -> None:
+    these, chosen = (
+        "from faults where stage = ? and subject = coalesce(?, subject)",
+        [stage, subject],
+    )
+    if rows != set(ledger.db.execute(f"select subject, path, error {these}", chosen).fetchall()):
+        with ledger.transaction():
+            ledger.db.execute(f"delete {these}", chosen)
+            for row in rows:
+                ledger.db.execute("insert into faults values (?, ?, ?, ?)", [stage, *row])
 
 
 def barren_providers(ledger: Ledger) -> list[str]:

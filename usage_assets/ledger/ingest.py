@@ -4,17 +4,21 @@ import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from hashlib import blake2b
+from operator import add
 
 import msgspec
 
 from usage_assets import clock
+from usage_assets.ledger import faults
 from usage_assets.ledger.archive import archive_staged, insert_rows
 from usage_assets.ledger.reading import FileState, Part, Task, storable
-from usage_assets.ledger.statements import sql
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.ledger.workers import read_files
+from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import Scan
+from usage_assets.sql_files import sql
 
 BATCH_BYTES = 44 << 20
 
@@ -22,18 +26,45 @@ BATCH_BYTES = 44 << 20
 Progress = Callable[[int, int], None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Ingested:
     files: int = 0
     bytes: int = 0
     messages: int = 0
 
+    def __add__(self, more: "Ingested") -> "Ingested":
+        return Ingested(*map(add, astuple(self), astuple(more)))
+
+
+class LogFiles:
+    """The files that agents have written on this machine, as a source."""
+
+    name, is_remote = "logs", False
+
+    def __init__(self, found: Scan) -> None:
+        self.found = found
+
+    def version(self) -> str:
+        stamps = sorted(f"{file.path} {file.stamp}" for file in self.found.files)
+        text = "\0".join(stamps + sorted(map(str, self.found.faults)))
+        return blake2b(os.fsencode(text), digest_size=8).hexdigest()
+
+    def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
+        faults.record_scan(ledger, self.found.faults)
+        backlog = find_backlog(ledger, self.found, force=force)
+        if backlog.gone:
+            with ledger.transaction():
+                _record_files(ledger, [], backlog.gone)
+        with closing(read_files(backlog.tasks, ledger.home.scratch)) as parts:
+            batches = _batches(parts, backlog.bytes, progress)
+            messages = sum(_commit(ledger, batch) for batch in batches)
+        return Ingested(len(backlog.tasks), backlog.bytes, messages)
+
 
 @dataclass
 class Backlog:
     tasks: list[Task]
-    # New faults of the scan itself, and files that are no longer there.
-    faults: list[FileState]
+    # The provider and path of each file that is no longer there.
     gone: list[tuple[str, str]]
 
     @property
@@ -49,40 +80,23 @@ def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog
         for file in found.files
         if stamps.pop((file.root.provider, storable(file.path)), None) != file.stamp or force
     ]
-    faults = [
-        FileState(provider, "", storable(path), stamp=f"fault {error}", error=error)
-        for provider, path, error in set(found.faults)
-        if stamps.pop((provider, storable(path)), None) != f"fault {error}"
-    ]
     # A file that is merely outside this shell's roots keeps its position.
     gone = [
         (provider, path)
         for (provider, path), stamp in stamps.items()
-        if not stamp or stamp.startswith("fault ") or not os.path.lexists(path)
+        if not stamp or not os.path.lexists(path)
     ]
     states = {} if force else _states(ledger, [storable(file.path) for file in changed])
     tasks = []
     # Oldest first, so that the archive is close to time order and scans can skip most of it.
     for number, file in enumerate(sorted(changed, key=lambda file: file.modified_ns)):
         before = states.get((file.root.provider, storable(file.path)))
-        # The stamp begins with the reader's version; a new one cannot use the old one's position.
-        if before and (before.stamp or "").partition(" ")[0] != file.stamp.partition(" ")[0]:
+        if before and before.reader_version != installed_readers()[0][before.provider].version:
             before.position = None
         has_grown = before and before.position and before.size_bytes < file.size_bytes
         done = before.size_bytes if before and has_grown else 0
         tasks.append(Task(number, file, before, file.size_bytes - done))
-    return Backlog(tasks, faults, gone)
-
-
-def ingest(ledger: Ledger, backlog: Backlog, progress: Progress | None = None) -> Ingested:
-    total = Ingested(files=len(backlog.tasks), bytes=backlog.bytes)
-    if backlog.faults or backlog.gone:
-        with ledger.transaction():
-            _record_files(ledger, backlog.faults, backlog.gone)
-    with closing(read_files(backlog.tasks, ledger.home.scratch)) as parts:
-        for batch in _batches(parts, total.bytes, progress):
-            total.messages += _commit(ledger, batch)
-    return total
+    return Backlog(tasks, gone)
 
 
 def _states(ledger: Ledger, paths: list[str]) -> dict[tuple[str, str], FileState]:

@@ -44,13 +44,13 @@ def watermarks(ledger: Ledger) -> dict[str, int]:
 def discard(ledger: Ledger, marts: Iterable[str]) -> None:
     """Drop these marts, and any that other models built, so that dbt builds them whole."""
     digest = project_digest()
-    is_outdated = ledger.state().get("mart_models") != digest
+    is_outdated = ledger.state().mart_models != digest
     with ledger.transaction():
         for mart in MARTS if is_outdated else {*marts, *set(MARTS).difference(watermarks(ledger))}:
             ledger.db.execute(f"drop table if exists {mart}")
             ledger.db.execute("delete from mart_watermark where mart = ?", [mart])
         if is_outdated:
-            ledger.set_state("mart_models", digest)
+            ledger.set_state(mart_models=digest)
 
 
 def reconcile(ledger: Ledger, marts: Iterable[str]) -> dict[str, list[str]]:
@@ -99,21 +99,9 @@ def publish(ledger: Ledger) -> None:
     home.marts.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     draft.replace(home.marts)
     with ledger.transaction():
-        ledger.set_state("published", _edition(ledger))
+        ledger.set_state(published=edition(ledger))
 
 
-def are_current(ledger: Ledger) -> bool:
-    """Whether marts.duckdb holds every change to the events, by today's models."""
-    marks, state = watermarks(ledger), ledger.state()
-    last_change = ledger.value("select coalesce(max(load_id), 0) from pending_changes")
-    return (
-        all(marks.get(mart, -1) >= last_change for mart in MARTS)
-        and state.get("mart_models") == project_digest()
-        and ledger.home.marts.exists()
-        and state.get("published") == _edition(ledger)
-    )
-
-
-def _edition(ledger: Ledger) -> str:
+def edition(ledger: Ledger) -> str:
     built_at = ledger.value("select max(updated_at) from mart_watermark")
     return f"{built_at} {ledger.home.marts.stat().st_mtime_ns}"

@@ -4,24 +4,24 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
 from zoneinfo import ZoneInfo
 
 import duckdb
 import msgspec
 
 from usage_assets import clock, pricing
-from usage_assets.ledger import backups
+from usage_assets.ledger import backups, faults
 from usage_assets.ledger.archive import insert_rows
-from usage_assets.ledger.settings import apply_settings, today
-from usage_assets.ledger.statements import sql
+from usage_assets.ledger.days import ALL_DAYS, Days
+from usage_assets.ledger.settings import apply_settings, ledger_zone, today
+from usage_assets.ledger.state import State
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.reader import BY_MESSAGE_ID
+from usage_assets.sql_files import sql
 
 ROWS_PER_CHUNK = 80_000
 # Enough to single out a few calls, and soon over for rules that fail on all.
 MOST_HALVINGS = 64
-ALL_DAYS = (date(1969, 1, 1), date(3001, 1, 1))
 _RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
 
 # Adds columns to the temporary table `incoming`, and to usage_events, before rows are written.
@@ -29,43 +29,45 @@ Stamp = Callable[[Ledger], None]
 
 
 @dataclass(frozen=True)
-class Load:
+class Changes:
+    """What became of the events."""
+
     inserted: int = 0
     updated: int = 0
     removed: int = 0
 
 
 def normalize(
-    ledger: Ledger, *, recheck: tuple[date, date] | None = None, stamp: Stamp | None = None
-) -> Load:
+    ledger: Ledger, *, recheck: Days | None = None, stamp: Stamp | None = None
+) -> Changes:
     """Bring usage_events up to date with the archive, and derive the `recheck` days again.
 
     Chunks commit one by one and the load closes last, so after a kill it is simply done again.
     """
     state = apply_settings(ledger)
-    if "rebuild" in state:
+    if state.rebuild:
         recheck = ALL_DAYS
-    elif "unprocessed" not in state and recheck is None:
-        return Load()
-    if "rebuild" in state or "imported" not in state:
+    elif not state.unprocessed and recheck is None:
+        return Changes()
+    if state.rebuild or not state.imported:
         pricing.start_loading()
-    load_id = int(state.get("load", 0)) + 1
-    rules = msgspec.json.decode(state["rules"])
+    load_id = state.load + 1
+    rules, zone = state.rules or {}, ledger_zone(ledger)
     ledger.db.execute(sql("find_new_keys"), {"load": load_id})
     if load_id > 1 and ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
         with _joins_as_written(ledger):
             ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
     if recheck:
-        ledger.db.execute(sql("find_keys_of_days"), {"first": recheck[0], "last": recheck[1]})
+        ledger.db.execute(sql("find_keys_of_days"), recheck._asdict())
     for provider, chunks in _chunks(ledger):
         ledger.db.execute("set variable provider = ?", [provider])
         ledger.db.execute(sql("trace_sessions"))
         with _joins_as_written(ledger):
             for _ in _counted(ledger, provider, chunks, rules.get(provider, BY_MESSAGE_ID)):
-                _price_calls(ledger, state["timezone"])
+                _price_calls(ledger, zone.key)
                 _store_difference(ledger, load_id, stamp)
-    load = _close(ledger, load_id, state)
-    if "unprocessed" in state:
+    load = _close(ledger, load_id, state, zone)
+    if state.unprocessed:
         backups.back_up_daily(ledger.db, ledger.home, ledger.after_close)
     return load
 
@@ -123,8 +125,7 @@ def _count_calls(ledger: Ledger, provider: str, places: tuple[int, int], rules: 
         ledger.db.execute(sql("count_calls").replace("{rules}", rules), {"provider": provider})
     except _RULE_ERRORS as error:
         # One reader's rules must not stop the others. Mending them causes a rebuild.
-        with ledger.transaction():
-            ledger.set_state(f"failed_rules:{provider}", str(error).partition("\n")[0])
+        faults.record_failed_rules(ledger, provider, str(error).partition("\n")[0])
         return False
     return True
 
@@ -164,7 +165,7 @@ def _store_difference(ledger: Ledger, load_id: int, stamp: Stamp | None) -> None
             f"insert into usage_events by name select incoming.*{kept} "
             "from incoming left join outgoing using (event_id) order by incoming.ts"
         )
-        ledger.set_state("unprocessed", "yes")
+        ledger.set_state(unprocessed=True)
 
 
 def _columns(ledger: Ledger, table: str) -> list[str]:
@@ -172,33 +173,35 @@ def _columns(ledger: Ledger, table: str) -> list[str]:
     return ['"{}"'.format(column[0].replace('"', '""')) for column in described]
 
 
-def _close(ledger: Ledger, load_id: int, state: dict[str, str]) -> Load:
-    now, zone = clock.now(), state["timezone"]
-    this_day = today(ZoneInfo(zone))
-    cause = state.get("rebuild", "new_data") if "imported" in state else "first_import"
+def _close(ledger: Ledger, load_id: int, state: State, zone: ZoneInfo) -> Changes:
+    now, this_day = clock.now(), today(zone)
+    cause = (state.rebuild or "new_data") if state.imported else "first_import"
     with ledger.transaction():
-        ledger.db.execute(sql("record_prompts"), {"load": load_id, "zone": zone})
+        ledger.db.execute(sql("record_prompts"), {"load": load_id, "zone": zone.key})
         [(first_day, *counts)] = ledger.db.execute(
             "select min(day), sum(inserted), sum(updated), sum(removed) "
             "from pending_changes where load_id = ?",
             [load_id],
         ).fetchall()
-        load = Load(*counts) if first_day else Load()
-        if load != Load():
+        load = Changes(*counts) if first_day else Changes()
+        if load != Changes():
             ledger.db.execute(
                 "insert into loads values (?, ?, ?, ?, ?, ?)", [load_id, now, cause, *counts]
             )
             if first_day < this_day:
                 ledger.db.execute(
                     sql("record_restatements"),
-                    {"load": load_id, "now": now, "today": this_day, "zone": zone, "cause": cause},
+                    {
+                        "load": load_id,
+                        "now": now,
+                        "today": this_day,
+                        "zone": zone.key,
+                        "cause": cause,
+                    },
                 )
-            if "imported" not in state:
-                ledger.set_state("imported", "yes")
-        ledger.db.execute(
-            "delete from ledger_state where key in ('load', 'unprocessed', 'rebuild')"
-        )
-        ledger.db.execute("insert into ledger_state values ('load', ?)", [str(load_id)])
+            if not state.imported:
+                ledger.set_state(imported=True)
+        ledger.set_state(load=load_id, unprocessed=False, rebuild=None)
         if first_day:
             ledger.home.change_signal.touch()
     return load

@@ -38,6 +38,7 @@ class FileState(msgspec.Struct):
     first_skip: str | None = None
     is_cut_short: bool = False
     error: str | None = None
+    reader_version: int | None = None
 
 
 @dataclass
@@ -77,19 +78,20 @@ def read_part(tasks: list[Task], path: Path) -> Part:
 
 def _read(task: Task, rows: bytearray) -> Reading:
     file, before = task.file, task.before
+    reader = installed_readers()[0][file.root.provider]
     state = FileState(
         file.root.provider,
         storable(file.root.path),
         storable(file.path),
         stamp=file.stamp,
+        reader_version=reader.version,
         size_bytes=file.size_bytes,
         modified_at=_EPOCH + timedelta(seconds=min(file.modified_ns // 10**9, 2**35)),
     )
     reading = Reading(task, state)
     log = Log(Path(file.path), Path(file.root.path), before.position if before else None)
     try:
-        source = installed_readers()[0][state.provider].sources[file.source]
-        _encode_rows(source.read(log), log, reading, rows)
+        _encode_rows(reader.sources[file.source].read(log), log, reading, rows)
     except UnreadableError as error:
         state.error = str(error)
     except OSError as error:
@@ -105,7 +107,7 @@ def _read(task: Task, rows: bytearray) -> Reading:
         state.first_skip = before.first_skip or log.first_skip
     if not state.error:
         state.position, reading.has_more = log.position, log.has_more
-        state.stamp = f"{file.stamp} unfinished" if log.has_more else file.stamp
+        state.stamp = None if log.has_more else file.stamp
     return reading
 
 

@@ -45,7 +45,7 @@ class Stamping:
     def __call__(self, ledger: Ledger) -> None:
         """Stamp the incoming events, and fill in unchanged ones that a stamper has never seen."""
         self._given, self._types = {name: set() for name in self._stampers}, {}
-        known = msgspec.json.decode(ledger.state().get("stamp_columns", "{}"))
+        known = ledger.state().stamp_columns
         ledger.db.execute(
             "create or replace temp table stamps (event_id varchar, name varchar, value varchar)"
         )
@@ -56,7 +56,7 @@ class Stamping:
         learnt = {name: sorted(given) for name, given in self._given.items() if given}
         if known | learnt != known:
             with ledger.transaction():
-                ledger.set_state("stamp_columns", msgspec.json.encode(known | learnt).decode())
+                ledger.set_state(stamp_columns=known | learnt)
 
     def _pages(self, ledger: Ledger, known: dict[str, list[str]]) -> Iterator[Page]:
         if not self._stampers:

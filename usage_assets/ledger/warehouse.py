@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import msgspec
 from filelock import FileLock, Timeout
 
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger import backups, schema
+from usage_assets.ledger.state import State
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -66,14 +68,17 @@ class Ledger:
         rows = self.db.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
-    def state(self) -> dict[str, str]:
-        return dict(self.db.execute("select key, value from ledger_state").fetchall())
+    def state(self) -> State:
+        entries = self.db.execute("select key, value from ledger_state").fetchall()
+        return msgspec.convert({key: msgspec.json.decode(text) for key, text in entries}, State)
 
-    def set_state(self, key: str, value: str | None) -> None:
-        """Store or remove one entry. Call it inside the transaction that makes it true."""
-        self.db.execute("delete from ledger_state where key = ?", [key])
-        if value is not None:
-            self.db.execute("insert into ledger_state values (?, ?)", [key, value])
+    def set_state(self, **fields: object) -> None:
+        """Change fields of the state. Call it inside the transaction that makes them true."""
+        for key, value in fields.items():
+            assert key in State.__struct_fields__, key
+            self.db.execute("delete from ledger_state where key = ?", [key])
+            text = msgspec.json.encode(value).decode()
+            self.db.execute("insert into ledger_state values (?, ?)", [key, text])
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

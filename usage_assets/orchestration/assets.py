@@ -3,8 +3,8 @@
 import dagster as dg
 from pydantic import Field
 
-from usage_assets.catch_up import derive_events, read_own_logs, read_sources
-from usage_assets.ledger import pending
+from usage_assets.ledger import freshness
+from usage_assets.load import load, local_sources
 from usage_assets.orchestration.metadata import preview, show_once
 from usage_assets.orchestration.notices import collected_warnings
 from usage_assets.orchestration.partitions import days_of
@@ -52,7 +52,8 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         """
         days = days_of(context)
         with collected_warnings() as warnings, warehouse.ledger() as ledger:
-            read = (read_own_logs if config.skip_team else read_sources)(ledger, force=config.force)
+            sources = local_sources(ledger.config) if config.skip_team else None
+            read = load(ledger, sources, force=config.force, derive=False).read
             archived = ledger.value("select count(*) from raw_messages")
             show_once(context, context.asset_key, days, preview=preview(ledger, _LATEST_MESSAGES))
         for warning in warnings:
@@ -79,11 +80,9 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         """One row for each billable call, priced, however many times the logs repeat it."""
         days = days_of(context)
         with collected_warnings() as warnings, warehouse.ledger() as ledger:
-            derive_events(
-                ledger, recheck=days if config.recheck else None, stampers=config.stampers
-            )
-            changed = pending.changes(ledger, days)
-            events, cost = pending.totals(ledger, days)
+            load(ledger, [], recheck=days if config.recheck else None, stampers=config.stampers)
+            changed = freshness.changes(ledger, days)
+            events, cost = freshness.totals(ledger, days)
             latest = preview(ledger, _LATEST_EVENTS, days)
         for warning in dict.fromkeys(config.earlier_warnings + warnings):
             context.log.warning(warning)
@@ -93,7 +92,7 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
                 "days": str(days),
                 "inserted": changed.inserted,
                 "updated": changed.updated,
-                "unchanged": pending.unchanged(events, changed),
+                "unchanged": freshness.unchanged(events, changed),
                 "cost_usd": None if cost is None else float(cost),
             }
         )

@@ -5,7 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from usage_assets.ledger import faults, pending
+from usage_assets.ledger import faults
+from usage_assets.ledger.days import partition_days
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.orchestration.metadata import table
 from usage_assets.orchestration.resources import Warehouse
@@ -17,7 +18,7 @@ def _days_without_partition(ledger: Ledger) -> list[dict[str, Any]]:
     return ledger.rows(
         "select day, count(*) as events, sum(cost_usd) as cost_usd from usage_events "
         "where day < ? or day > ? group by day order by day",
-        pending.partition_days(ledger.home, ledger.config),
+        partition_days(ledger.home, ledger.config),
     )
 
 

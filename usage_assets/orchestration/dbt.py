@@ -18,8 +18,8 @@ from filelock import FileLock
 
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger.days import Days
 from usage_assets.ledger.marts import dbt_project, project_digest
-from usage_assets.ledger.pending import Days
 
 
 class Outcome(NamedTuple):

@@ -9,11 +9,11 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from usage_assets.definitions import defs
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger.pending import Days
+from usage_assets.ledger.days import Days
 from usage_assets.orchestration import export, jobs
+from usage_assets.orchestration.graph import definitions
 from usage_assets.orchestration.instance import ASSETS, fail_dead_runs, open_instance
 from usage_assets.orchestration.partitions import tags_for
 
@@ -38,7 +38,7 @@ def materialize(
     progress: Progress = lambda done, total: None,
 ) -> None:
     """Make a run for each range of days. Raises UserError at the first that fails."""
-    job = defs().resolve_job_def(jobs.FORCE_BACKFILL if force else jobs.REFRESH)
+    job = definitions().resolve_job_def(jobs.FORCE_BACKFILL if force else jobs.REFRESH)
     config = jobs.run_config(force=force, stampers=stampers, warnings=warnings) | _QUIET
     events_a_day = len(ASSETS) * len(_DAILY_EVENTS)
     total = events_a_day * sum(days.length for days in runs)

@@ -13,8 +13,8 @@ from pydantic import Field
 
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger import marts, pending
-from usage_assets.ledger.pending import Days
+from usage_assets.ledger import freshness, marts
+from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import Ledger, locked
 from usage_assets.orchestration import dbt
 from usage_assets.orchestration.assets import GROUP
@@ -59,7 +59,7 @@ def definitions(home: Home, partitions: dg.DailyPartitionsDefinition) -> dg.Defi
             raise dg.Failure(" ".join(failures), allow_retries=False)
         if days and len(context.selected_asset_keys) == len(marts.MARTS):
             with warehouse.ledger() as ledger:
-                pending.settle(ledger, days)
+                freshness.settle(ledger, days)
 
     return dg.Definitions(assets=[dbt_marts])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from usage_assets.ledger.pending import Days
+from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import Ledger
 
 PREVIEW_ROWS = 10

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from usage_assets.checks.results import as_row
+from usage_assets.checks.run import judge_offline, run_checks
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
-from usage_assets.health import judge_offline, run_checks
-from usage_assets.monitors.finding import Finding
+from usage_assets.finding import Finding
 from usage_assets.orchestration.metadata import table
 from usage_assets.orchestration.partitions import days_in
 from usage_assets.orchestration.resources import Warehouse
@@ -82,7 +83,7 @@ def monitors(
 def _result(spec: dg.AssetCheckSpec, findings: list[Finding]) -> dg.AssetCheckResult:
     problems = sum(each.is_problem for each in findings)
     is_failure = any(each.severity == "error" for each in findings)
-    rows = [each.row() for each in sorted(findings, key=lambda each: not each.is_problem)]
+    rows = [as_row(each) for each in sorted(findings, key=lambda each: not each.is_problem)]
     return dg.AssetCheckResult(
         asset_key=spec.asset_key,
         check_name=spec.name,

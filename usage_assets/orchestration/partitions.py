@@ -7,7 +7,7 @@ import dagster as dg
 
 from usage_assets.config import Config
 from usage_assets.home import Home
-from usage_assets.ledger.pending import Days, partition_days
+from usage_assets.ledger.days import Days, partition_days
 from usage_assets.ledger.settings import expected_zone
 
 # Dagster has no other way to ask for a range. Its own command line sets the same tags.

@@ -10,9 +10,9 @@ import dagster as dg
 
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
+from usage_assets.housekeeping.dagster_files import reclaim_space
+from usage_assets.housekeeping.purge import Cutoffs, purge
 from usage_assets.ledger.marts import MARTS
-from usage_assets.monitors.dagster_files import reclaim_space
-from usage_assets.monitors.purge import Cutoffs, purge
 from usage_assets.orchestration import monitoring
 from usage_assets.orchestration.instance import is_ours
 from usage_assets.orchestration.resources import Warehouse

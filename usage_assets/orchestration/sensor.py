@@ -11,15 +11,16 @@ import dagster as dg
 import msgspec
 
 from usage_assets import clock
-from usage_assets.catch_up import catch_up, derive_events, read_own_logs
 from usage_assets.config import Config, load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.lake import StoreError
+from usage_assets.ledger.days import Days, partition_days
+from usage_assets.ledger.freshness import plan_runs
 from usage_assets.ledger.ingest import find_backlog
-from usage_assets.ledger.pending import Days, partition_days, plan_runs
 from usage_assets.ledger.settings import have_changed
 from usage_assets.ledger.warehouse import BusyError, Ledger, open_ledger
+from usage_assets.load import load, local_sources
 from usage_assets.orchestration import export, jobs
 from usage_assets.orchestration.instance import fail_dead_runs, is_ours
 from usage_assets.orchestration.notices import collected_warnings
@@ -96,7 +97,7 @@ def _tick(
     with collected_warnings() as warnings, open_ledger(home, config, wait_seconds=1) as ledger:
         is_left_to_run = has_team_news or _is_too_much(ledger, found)
         if not is_left_to_run:
-            _load(ledger, skip_team=bool(team_fault))
+            load(ledger, local_sources(config) if team_fault else None)
         runs = plan_runs(ledger, days)
     # Only once for each change: a file that cannot be read stays in the backlog.
     if is_left_to_run and sources != cursor.sources and not runs:
@@ -113,14 +114,6 @@ def _tick(
         warnings.append(team_fault)
     run_config = jobs.run_config(skip_team=bool(team_fault), warnings=warnings)
     return dg.RunRequest(tags=tags_for(runs[0]), run_config=run_config)
-
-
-def _load(ledger: Ledger, *, skip_team: bool) -> None:
-    if skip_team:
-        read_own_logs(ledger)
-        derive_events(ledger)
-    else:
-        catch_up(ledger)
 
 
 def _wait(config: Config, cursor: Cursor, *, failures: int) -> dg.SkipReason | None:
@@ -153,7 +146,7 @@ def _is_too_much(ledger: Ledger, found: Scan) -> bool:
     # Settings also differ after an upgrade under a running sensor, whose old rules must not win.
     return (
         have_changed(ledger)
-        or not ledger.state().keys().isdisjoint({"rebuild", "unprocessed"})
+        or bool(ledger.state().rebuild or ledger.state().unprocessed)
         or find_backlog(ledger, found).bytes > LARGEST_TICK_BYTES
     )
 
@@ -162,10 +155,10 @@ def _team_version(config: Config) -> tuple[str, str]:
     """The version of the team's table, or else why there is none."""
     if not config.team.source:
         return "", ""
-    from usage_assets.lake.pull import source_version
+    from usage_assets.team.pull import TeamTable
 
     try:
-        return source_version(config), ""
+        return TeamTable(config).version(), ""
     except StoreError as error:
         return "", f"{error} The team's figures are as of the last successful read."
 

@@ -37,7 +37,8 @@ class Found(NamedTuple):
 
 class Fault(NamedTuple):
     provider: str
-    path: str
+    # None if the fault is the reader's own.
+    path: str | None
     error: str
 
 
@@ -97,7 +98,7 @@ def _stamped(reader: Reader, root: Root, path: str, source: int, status: os.stat
 def find_roots(config: Config) -> Scan:
     """The folders to search, existing or not. Configured ones come first: their labels win."""
     readers, broken = installed_readers()
-    result = Scan(faults=[Fault(name, "(reader)", error) for name, error in broken.items()])
+    result = Scan(faults=[Fault(name, None, error) for name, error in broken.items()])
     roots: dict[tuple[str, str], Root] = {}
 
     def add(provider: str, path: Path, account: str) -> str:
@@ -120,7 +121,7 @@ def find_roots(config: Config) -> Scan:
                 add(provider, default, "default")
         except Exception as error:
             fault = f"finding its folders failed ({type(error).__name__}: {error})"
-            result.faults.append(Fault(provider, "(reader)", fault))
+            result.faults.append(Fault(provider, None, fault))
     result.roots = list(roots.values())
     return result
 

@@ -6,7 +6,6 @@ import duckdb
 
 from usage_assets.errors import UserError
 from usage_assets.ledger.marts import MARTS
-from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Connection, Row
 
 MAX_ROWS = 1_000_000
@@ -32,20 +31,6 @@ def run_query(db: Connection, query: str) -> tuple[list[str], list[Row]]:
             f"The query gives more than {MAX_ROWS:,} rows. Narrow it, or use `usage-assets export`."
         )
     return columns, [dict(zip(columns, row, strict=True)) for row in rows]
-
-
-def lagging_marts(ledger: Ledger) -> dict[str, int]:
-    """For each materialized mart that is behind the events, by how many days."""
-    lagging = ledger.db.execute(
-        """
-        select mart, count(distinct day)
-        from mart_watermark
-        inner join pending_changes on pending_changes.load_id > mart_watermark.load_id
-        group by mart
-        order by mart
-        """
-    )
-    return dict(lagging.fetchall())
 
 
 def _one_select(db: Connection, query: str) -> str:

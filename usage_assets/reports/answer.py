@@ -3,19 +3,19 @@
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
-from usage_assets.catch_up import catch_up
 from usage_assets.config import load_config, time_zone
 from usage_assets.home import Home
 from usage_assets.ledger import faults
-from usage_assets.ledger.coverage import coverage
 from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import open_ledger
+from usage_assets.load import load
 from usage_assets.readers.scan import Root, find_roots
 from usage_assets.reports.budgets import BudgetStatus, budget_status
 from usage_assets.reports.filters import Filters, Row, stored_values
-from usage_assets.reports.names import counted
 from usage_assets.reports.query import Report, report
+from usage_assets.team.coverage import coverage
+from usage_assets.words import counted
 
 TEAM_KINDS = ("person", "team", "machine")
 
@@ -46,7 +46,7 @@ def answer(
     config = load_config(home.config)
     with open_ledger(home, config, read_only=not refresh) as ledger:
         if refresh:
-            catch_up(ledger, progress=progress)
+            load(ledger, progress=progress)
         found = report(
             ledger.db,
             kind,
@@ -85,7 +85,7 @@ def _silent(machines: list[Row]) -> str | None:
 
 
 def _left_out(unreadable: list[Row], totals: Row) -> str | None:
-    readers = sum(fault["path"] == "(reader)" for fault in unreadable)
+    readers = sum(fault["path"] is None for fault in unreadable)
     counts = {
         "failed reader": readers,
         "unreadable file": sum(bool(fault["error"]) for fault in unreadable) - readers,

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 _HASHED = "sha256:"
 _ID_LENGTH = 8
@@ -42,16 +41,6 @@ def matching_projects(name: str, stored: list[str]) -> list[str]:
     return matching(name.rstrip("/\\"), stored) or [
         value for value in stored if wanted and _folders(value.casefold())[-len(wanted) :] == wanted
     ]
-
-
-def from_home(path: str) -> str:
-    """A path with ~ for the home folder."""
-    home = str(Path.home())
-    return f"~{path.removeprefix(home)}" if path.startswith(home + os.sep) else path
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _spellings(name: str) -> tuple[str, str]:

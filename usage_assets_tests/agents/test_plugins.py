@@ -19,14 +19,14 @@ ACME_CALL = {
 }
 FAULTS = """
 import json
-from usage_assets.catch_up import catch_up
+from usage_assets.load import load
 from usage_assets.config import Config
 from usage_assets.home import Home
 from usage_assets.ledger import faults
 from usage_assets.ledger.warehouse import open_ledger
 
 with open_ledger(Home.locate(), Config()) as ledger:
-    catch_up(ledger)
+    load(ledger)
     print(json.dumps(faults.unreadable(ledger)))
 """
 BROKEN_READERS = """

@@ -9,7 +9,8 @@ from usage_assets.dashboard import view
 from usage_assets.dashboard.feed import Feed
 from usage_assets.dashboard.question import PERIODS, Question
 from usage_assets.errors import UserError
-from usage_assets.ledger import backups, marts, pending
+from usage_assets.ledger import backups, freshness, marts
+from usage_assets.ledger.days import Days
 from usage_assets.reports.query import report
 from usage_assets.synthetic import generate_home
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
@@ -115,9 +116,9 @@ def test_what_another_process_loaded_is_shown(machine, feed, is_materialized):
     if is_materialized:
         with machine.ledger() as ledger:
             for mart in marts.MARTS:
-                row = [mart, ledger.state()["load"]]
+                row = [mart, ledger.state().load]
                 ledger.db.execute("insert into mart_watermark values (?, ?, now())", row)
-            pending.settle(ledger, pending.Days(date(2026, 1, 1), TODAY))
+            freshness.settle(ledger, Days(date(2026, 1, 1), TODAY))
             assert ledger.value("select count(*) from pending_changes") == 0
     machine.append(CLAUDE_LOG, on("2026-05-03"))
     assert calls_by_day(feed) == {"2026-05-01": 2, "2026-05-02": 1, "2026-05-03": 1}

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from usage_assets.lake import StoreError, store, team_table
-from usage_assets.lake.pull import pull
+from usage_assets.lake import StoreError, store
+from usage_assets.team import table as team_table
+from usage_assets.team.pull import pull
 from usage_assets_tests.lake.team import SECRET, s3_options
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 

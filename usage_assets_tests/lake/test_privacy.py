@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from usage_assets.lake.labels import project_name
-from usage_assets.lake.team_table import SCHEMA
+from usage_assets.team.labels import project_name
+from usage_assets.team.table import SCHEMA
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_prompt
 from usage_assets_tests.machine import CHECKOUT
 

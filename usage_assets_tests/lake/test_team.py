@@ -13,8 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from usage_assets.config import load_config
-from usage_assets.lake import pull, team_table, upkeep
-from usage_assets.ledger.coverage import coverage
+from usage_assets.lake import upkeep
+from usage_assets.team import pull
+from usage_assets.team import table as team_table
+from usage_assets.team.coverage import coverage
 from usage_assets_tests.lake.team import Team
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call, codex_snapshot, codex_start
 
@@ -88,23 +90,23 @@ def test_a_recreated_table_is_filled_again_and_read_again(team):
     team.push("ana", "A")
     team.push("bo", "B")
     config = load_config(team.central().home.config)
-    before = pull.source_version(config)
+    before = pull.TeamTable(config).version()
     assert len(team.people()) == 2
     shutil.rmtree(team.uri)
 
     assert "Sent 3 new rows" in team.push("ana", "C")
     team.push("ana")
-    assert pull.source_version(config) != before
+    assert pull.TeamTable(config).version() != before
     assert team.people() == {"A": "ana", "B": "bo", "C": "ana"}
 
 
 def test_the_source_version_changes_with_each_push_and_only_then(s3_team):
     s3_team.push("ana", "A")
     config = load_config(s3_team.central().home.config)
-    first = pull.source_version(config)
-    assert pull.source_version(config) == first
+    first = pull.TeamTable(config).version()
+    assert pull.TeamTable(config).version() == first
     s3_team.push("ana")
-    assert pull.source_version(config) != first
+    assert pull.TeamTable(config).version() != first
 
 
 def test_frequent_pushes_are_compacted_and_nothing_is_read_twice(team, monkeypatch):

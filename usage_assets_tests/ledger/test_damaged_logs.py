@@ -2,11 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
-from usage_assets.catch_up import read_sources
 from usage_assets.ledger.faults import unreadable
+from usage_assets.load import load
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 from usage_assets_tests.machine import jsonl
 
@@ -54,7 +55,7 @@ BAD_LINES = {
 def faults(machine):
     with machine.ledger() as ledger:
         return {
-            os.path.basename(row["path"]): row["error"] or row["skipped_lines"]  # noqa: PTH119
+            row["path"] and Path(row["path"]).name: row["error"] or row["skipped_lines"]
             for row in unreadable(ledger)
         }
 
@@ -115,9 +116,9 @@ def test_only_new_bytes_are_read(machine):
     machine.append(CLAUDE_LOG, C)
 
     with machine.ledger() as ledger:
-        assert read_sources(ledger).bytes == len(C)
+        assert load(ledger).read.bytes == len(C)
         assert ledger.value("select calls from source_files") == 3
-        assert read_sources(ledger).files == 0
+        assert load(ledger).read.files == 0
 
 
 @pytest.mark.parametrize("in_workers", [False, True])

@@ -10,7 +10,7 @@ import pytest
 
 from usage_assets.errors import UserError
 from usage_assets.ledger.faults import unpriced
-from usage_assets.ledger.normalize import Load
+from usage_assets.ledger.normalize import Changes
 from usage_assets.readers.reader import installed_readers
 from usage_assets_tests.logs import CLAUDE_LOG, CODEX_LOG, claude_call, codex_record, codex_start
 
@@ -52,7 +52,7 @@ def test_a_new_price_reaches_history_whose_logs_are_gone(machine):
     log.unlink()
     machine.configure(OWN_RATE)
 
-    assert machine.catch_up() == Load(updated=1)
+    assert machine.catch_up() == Changes(updated=1)
 
     assert machine.rows(
         "select cause, events_after, cost_before_usd::double as before, "
@@ -68,11 +68,11 @@ def test_a_new_rule_reaches_history_and_outlives_its_reader(machine, monkeypatch
     rules = "select *, message_id as call_id from messages where model != 'in-house'"
     monkeypatch.setitem(readers, "claude", replace(readers["claude"], rules=rules))
 
-    assert machine.catch_up() == Load(removed=1)
+    assert machine.catch_up() == Changes(removed=1)
     assert machine.rows("select cause from loads order by load_id")[-1] == {"cause": "rule_change"}
 
     monkeypatch.delitem(readers, "claude")
-    assert machine.catch_up(force=True) == Load()
+    assert machine.catch_up(force=True) == Changes()
 
 
 def test_a_late_file_is_recorded_with_its_lag_but_today_is_not(machine, set_clock):

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from usage_assets.catch_up import derive_events, read_sources
-from usage_assets.ledger.normalize import Load
+from usage_assets.ledger.days import Days
+from usage_assets.ledger.normalize import Changes
+from usage_assets.load import load
 from usage_assets_tests import logs
 from usage_assets_tests.machine import Machine, jsonl
 
@@ -119,7 +120,7 @@ def test_reading_in_steps_equals_reading_once(new_machine, home, data):
         machine.catch_up()
 
     assert write_all(machine, files).events() == expected
-    assert machine.catch_up() == machine.catch_up(force=True) == Load()
+    assert machine.catch_up() == machine.catch_up(force=True) == Changes()
 
 
 @settings(max_examples=8)
@@ -139,7 +140,7 @@ def test_deleting_shortening_or_thinning_logs_changes_nothing(new_machine, home,
             target.unlink()
 
     assert machine.events() == before
-    assert machine.catch_up(force=True) == Load()
+    assert machine.catch_up(force=True) == Changes()
 
 
 @settings(max_examples=8)
@@ -168,7 +169,6 @@ def test_days_derived_alone_in_any_order_equal_one_run(new_machine, home, random
     with machine.ledger() as ledger:
         ledger.db.execute("delete from usage_events")
         for day in days:
-            read_sources(ledger)
-            derive_events(ledger, recheck=(day, day))
+            load(ledger, recheck=Days(day, day))
 
     assert machine.events() == expected

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 import zstandard
 
-from usage_assets.catch_up import read_sources
 from usage_assets.ledger import projects
-from usage_assets.ledger.normalize import Load
+from usage_assets.ledger.normalize import Changes
+from usage_assets.load import load
 from usage_assets.readers.reader import installed_readers
 from usage_assets_tests import logs
 from usage_assets_tests.ledger.test_damaged_logs import faults
@@ -73,7 +73,7 @@ def test_extreme_values_stop_no_load(machine):
     )
 
     assert machine.totals()["events"] == 1 + len(texts)
-    assert machine.catch_up(force=True) == Load()
+    assert machine.catch_up(force=True) == Changes()
 
 
 def test_a_compressed_log_that_is_cut_short_is_reported(machine):
@@ -94,7 +94,7 @@ def test_a_reused_response_id_counts_the_same_in_steps_and_at_once(machine):
     machine.append(CODEX_LOG, logs.codex_record("resp_7", (200, 0, 2)))
 
     assert len({event["event_id"] for event in machine.events()}) == 2
-    assert machine.catch_up(force=True) == Load()
+    assert machine.catch_up(force=True) == Changes()
 
 
 def test_a_file_under_two_roots_is_read_once_for_the_first(machine):
@@ -103,7 +103,7 @@ def test_a_file_under_two_roots_is_read_once_for_the_first(machine):
 
     assert [event["account"] for event in machine.events()] == ["work"]
     with machine.ledger() as ledger:
-        assert read_sources(ledger).files == 0
+        assert load(ledger).read.files == 0
 
 
 @pytest.mark.parametrize("failure", ["null", "model::integer::varchar"])
@@ -114,7 +114,7 @@ def test_rules_that_fail_on_one_call_count_the_others(machine, monkeypatch, fail
     machine.write(CLAUDE_LOG, claude_call("A"), claude_call("B", model="odd"), claude_call("C"))
 
     assert machine.totals()["events"] == 2
-    assert "its counting rules failed" in faults(machine)["(reader)"]
+    assert "its counting rules failed" in faults(machine)[None]
 
 
 @pytest.mark.parametrize("target", ["link", os.fsdecode(b"caf\xe9")])

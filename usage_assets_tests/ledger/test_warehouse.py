@@ -86,7 +86,7 @@ def test_a_migration_is_backed_up_first_and_all_or_nothing(archived, tmp_path, m
 
     with archived.ledger(read_only=True) as ledger:
         assert ledger.rows("select note from raw_messages") == [{"note": "new"}]
-        assert ledger.state()["format"] == str(version)
+        assert ledger.state().format == version
     assert (archived.home.backups / f"before-format-{version}.duckdb").exists()
 
 

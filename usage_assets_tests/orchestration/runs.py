@@ -5,8 +5,8 @@ from datetime import date
 import dagster as dg
 import duckdb
 
+from usage_assets.ledger.days import Days
 from usage_assets.ledger.marts import MARTS
-from usage_assets.ledger.pending import Days
 from usage_assets.orchestration.instance import open_instance
 from usage_assets.orchestration.launch import materialize
 from usage_assets_tests.logs import claude_call

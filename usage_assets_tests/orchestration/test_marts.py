@@ -7,7 +7,7 @@ from collections import Counter
 from datetime import date, datetime
 from decimal import Decimal
 
-from usage_assets.ledger import marts, pending
+from usage_assets.ledger import freshness, marts
 from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration import dbt
 from usage_assets_tests.logs import CLAUDE_LOG, claude_prompt
@@ -25,7 +25,7 @@ def build(machine, days=None, *, whole=False, models=MARTS):
     assert [outcome.message for outcome in outcomes.values() if not outcome.passed] == []
     with machine.ledger() as ledger:
         assert marts.reconcile(ledger, models) == {mart: [] for mart in models}
-        pending.settle(ledger, may(1, 31))
+        freshness.settle(ledger, may(1, 31))
         return {mart: ledger.rows(f"from {mart} order by all") for mart in models}
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from usage_assets.config import load_config
 from usage_assets.definitions import defs
-from usage_assets.ledger import marts, pending
+from usage_assets.ledger import freshness, marts
+from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import locked
 from usage_assets.orchestration import dbt, export, jobs, sensor
 from usage_assets.orchestration.partitions import daily_partitions, days_in
@@ -54,7 +55,7 @@ class Daemon:
         dbt.build(self.machine.home, marts.MARTS, None)
         with self.machine.ledger() as ledger:
             marts.publish(ledger)
-            pending.settle(ledger, days_in(self.answer.tags))
+            freshness.settle(ledger, days_in(self.answer.tags))
         self.record(dg.DagsterRunStatus.SUCCESS)
 
 
@@ -147,7 +148,7 @@ def test_a_live_run_is_waited_for_and_one_that_never_started_is_not(machine, dae
 
 
 def test_heavy_work_is_left_to_the_run(machine, daemon, monkeypatch):
-    today = pending.Days(daemon.now.date(), daemon.now.date())
+    today = Days(daemon.now.date(), daemon.now.date())
     machine.write(CLAUDE_LOG, call("A", 4))
     with monkeypatch.context() as patch:
         patch.setattr(sensor, "LARGEST_TICK_BYTES", 10)

@@ -9,7 +9,7 @@ from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 @pytest.fixture(autouse=True)
 def small_demo(monkeypatch):
     for name, size in {"DAYS": 3, "LINES": 600, "FILES": 10}.items():
-        monkeypatch.setattr(f"usage_assets.reports.demo.{name}", size)
+        monkeypatch.setattr(f"usage_assets.synthetic.demo.{name}", size)
 
 
 def test_the_demo_runs_the_pipeline_and_leaves_the_user_alone(machine, monkeypatch, capfd):

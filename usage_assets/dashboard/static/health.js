@@ -63,7 +63,7 @@ export function healthCard({ health, zone }, dagsterUrl) {
       h("details", null, h("summary", null, "What could not be read"),
         h("ul.paths", null,
           health.faults.map((fault) =>
-            h("li", null, h("code", null, fault.path), " ",
+            h("li", null, h("code", null, fault.path ?? fault.provider), " ",
               fault.error ?? `${counted(fault.skipped_lines, "line")} skipped`)))));
 }
 

@@ -1,0 +1,37 @@
+"""What makes the totals too low: silent machines, unread logs and models with no price."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from usage_assets import clock
+from usage_assets.config.checks import Severity
+from usage_assets.finding import Finding
+from usage_assets.ledger import faults
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.team.coverage import coverage
+from usage_assets.words import counted, duration
+
+_SILENCE: dict[str, Severity] = {"late": "warning", "missing": "error"}
+
+
+def silent_machines(ledger: Ledger) -> Iterator[Finding]:
+    for row in coverage(ledger):
+        at, status = row["last_push_at"], row["status"]
+        subject = "/".join(filter(None, (row["person"], row["machine"])))
+        detail = f"last pushed {duration(clock.now() - at)} ago" if at else "has never pushed"
+        yield Finding("machine", subject, status, detail, _SILENCE.get(status), row["through_day"])
+
+
+def unread_logs(ledger: Ledger) -> Iterator[Finding]:
+    for provider, files in Counter(row["provider"] for row in faults.unreadable(ledger)).items():
+        detail = f"{counted(files, 'log')} not read in full; see `usage-assets doctor`"
+        yield Finding("logs", provider, "unreadable", detail, "warning")
+
+
+def unpriced_models(ledger: Ledger) -> Iterator[Finding]:
+    events: Counter[str] = Counter()
+    for row in faults.unpriced(ledger):
+        events[row["model"]] += row["events"]
+    for model, number in events.items():
+        detail = f"{counted(number, 'event')} left out of the cost"
+        yield Finding("prices", model, "unpriced", detail, "warning")

@@ -1,0 +1,131 @@
+"""From records to events, prices and marts."""
+
+from collections.abc import Iterator
+
+from usage_assets import pricing
+from usage_assets.finding import Finding
+from usage_assets.ledger.faults import unpriced
+from usage_assets.ledger.freshness import are_current, lagging_marts
+from usage_assets.ledger.marts import MARTS, watermarks
+from usage_assets.ledger.settings import ledger_zone, today
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.team.coverage import coverage
+from usage_assets.words import counted, from_home
+
+STALE_PRICES_DAYS = 60
+_REFRESH = "usage-assets refresh"
+_CAVEATS = {
+    "partial": "logged before the reply ended, so output may be too low",
+    "model_guessed": "logged without a model, so it was inferred",
+    "parent_unknown": "from a fork whose parent's log is gone, so history may be counted as new",
+}
+_RECORDS_AND_EVENTS = """
+    select provider, coalesce(read, 0) as read, records, coalesce(events, 0) as events
+    from (
+        select provider, count(*) as records from raw_messages where role = 'call' group by all
+    )
+    left join (select provider, count(*) as events from usage_events group by all) using (provider)
+    left join (select provider, sum(calls) as read from source_files group by all) using (provider)
+    order by provider
+"""
+
+
+def warehouse(ledger: Ledger) -> Finding:
+    [(events, first, last)] = ledger.db.execute(
+        "select count(*), min(day), max(day) from usage_events"
+    ).fetchall()
+    days = f" from {first} to {last}" if events else ""
+    detail = (
+        f"{from_home(str(ledger.home.warehouse))}: {counted(events, 'event')}{days}, "
+        f"time zone {ledger_zone(ledger).key}"
+    )
+    return Finding("setup", "warehouse", "ok", detail, count=events)
+
+
+def counting(ledger: Ledger) -> Iterator[Finding]:
+    for provider, read, archived, events in ledger.db.execute(_RECORDS_AND_EVENTS).fetchall():
+        # The archive takes an exact copy once, and keeps the records of logs that are gone.
+        records = max(read, archived)
+        collapsed = max(records - events, 0)
+        detail = f"{counted(records, 'record')} gave {counted(events, 'event')}"
+        if collapsed:
+            detail += f"; {collapsed:,} duplicate or not billable"
+        yield Finding("counting", provider, "ok", detail, count=collapsed)
+    for provider, caveat, events in ledger.db.execute(
+        "select provider, caveat, count(*) from usage_events where caveat is not null "
+        "group by all order by all"
+    ).fetchall():
+        meaning = f": {_CAVEATS[caveat]}" if caveat in _CAVEATS else ""
+        detail = f"{counted(events, 'event')} marked {caveat}{meaning}"
+        yield Finding("counting", provider, "note", detail, count=events)
+    yield from _out_of_range(ledger)
+
+
+def prices(ledger: Ledger) -> Iterator[Finding]:
+    dated = pricing.price_table_date()
+    age = max((today(ledger_zone(ledger)) - dated).days, 0)
+    detail = f"genai-prices {pricing.price_table_version()}, {counted(age, 'day')} old ({dated})"
+    if age > STALE_PRICES_DAYS:
+        yield Finding("prices", "table", "warning", f"{detail}. Upgrade usage-assets.", count=age)
+    else:
+        yield Finding("prices", "table", "ok", detail, count=age)
+    for row in unpriced(ledger):
+        detail = (
+            f"{row['model']} has no price for {counted(row['events'], 'event')} from "
+            f"{row['first_day']} to {row['last_day']}. Add to config.toml:"
+        )
+        fix = pricing.config_example(row["model"], row["speed"])
+        yield Finding("prices", row["provider"], "warning", detail, count=row["events"], fix=fix)
+
+
+def marts(ledger: Ledger) -> Iterator[Finding]:
+    built = set(watermarks(ledger))
+    if not built:
+        detail = "Not materialized yet. Reports do not need them; notebooks and BI tools do."
+        yield Finding("marts", "all", "note", detail, fix=_REFRESH)
+        return
+    lagging = lagging_marts(ledger)
+    for mart in MARTS:
+        if mart not in built:
+            yield Finding("marts", mart, "warning", "not materialized")
+        elif days := lagging.get(mart):
+            yield Finding("marts", mart, "note", f"behind on {counted(days, 'day')}", count=days)
+    if are_current(ledger):
+        yield Finding("marts", "all", "ok", "Up to date with the events, and published.", count=0)
+    else:
+        yield Finding("marts", "all", "note", "marts.duckdb is not up to date.", fix=_REFRESH)
+
+
+def team(ledger: Ledger) -> Iterator[Finding]:
+    machines = coverage(ledger)
+    if reporting := sum(row["status"] == "ok" for row in machines):
+        yield Finding(
+            "team", "all", "ok", f"{counted(reporting, 'machine')} up to date", count=reporting
+        )
+    for row in machines:
+        if row["status"] != "ok":
+            through = f"{row['machine']} has reported through {row['through_day']}"
+            detail = f"{row['status']}: {through if row['machine'] else 'has never pushed'}"
+            yield Finding("team", row["person"], "warning", detail)
+
+
+def _out_of_range(ledger: Ledger) -> Iterator[Finding]:
+    start = ledger.config.start_date
+    [(early, first, late, last)] = ledger.db.execute(
+        "select count_if(day < ?), min(day), count_if(day > ?), max(day) from usage_events",
+        [start, today(ledger_zone(ledger))],
+    ).fetchall()
+    if early:
+        detail = (
+            f"{counted(early, 'event')} before start_date, {start}. They are counted, but "
+            "Dagster has no partition for their days. To add those, put in config.toml:"
+        )
+        yield Finding(
+            "counting", "dates", "warning", detail, count=early, fix=f"start_date = {first}"
+        )
+    if late:
+        detail = (
+            f"{counted(late, 'event')} in the future, up to {last}: a clock was wrong. "
+            "They are counted on the day that was logged."
+        )
+        yield Finding("counting", "dates", "warning", detail, count=late)

@@ -1,0 +1,74 @@
+"""The folders searched, and what their files gave or failed to give."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from usage_assets.finding import Finding
+from usage_assets.ledger.faults import unreadable
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.scan import Found, Root, Scan
+from usage_assets.reports.filters import Row
+from usage_assets.words import counted, from_home
+
+_ROOT_EXAMPLE = '[[roots]]\nprovider = "claude"\npath = "~/elsewhere/.claude"'
+
+
+def examine(ledger: Ledger, found: Scan) -> Iterator[Finding]:
+    files = ledger.rows("select provider, root, path, calls, error from source_files order by path")
+    records: Counter[tuple[str, str]] = Counter()
+    for file in files:
+        records[file["provider"], file["root"]] += file["calls"]
+    yield from folders(found, records)
+    yield from skipped(found, unreadable(ledger))
+    for file in files:
+        if not file["calls"] and not file["error"]:
+            yield Finding("files without calls", file["provider"], "note", from_home(file["path"]))
+
+
+def folders(found: Scan, records: Counter[tuple[str, str]] | None) -> Iterator[Finding]:
+    """`records` counts the usage records read under each provider and root, if that is known."""
+    files: dict[Root, list[Found]] = defaultdict(list)
+    for file in found.files:
+        files[file.root].append(file)
+    for root in found.roots:
+        path = from_home(root.path)
+        if not exists(root):
+            yield Finding("absent folders", root.provider, "note", path)
+            continue
+        megabytes = sum(file.size_bytes for file in files[root]) / 1e6
+        facts = [counted(len(files[root]), "file"), f"{megabytes:,.1f} MB"]
+        count = None if records is None else records[root.provider, root.path]
+        if count is not None:
+            facts.append(counted(count, "usage record"))
+        if root.account != "default":
+            facts.append(f"account {root.account}")
+        detail = f"{path}: {', '.join(facts)}"
+        yield Finding("folders", root.provider, "ok" if count else "note", detail, count=count)
+    if not found.files:
+        detail = "No log was found. If yours are elsewhere, name the folder in config.toml:"
+        yield Finding("folders", "all", "warning", detail, count=0, fix=_ROOT_EXAMPLE)
+
+
+def skipped(found: Scan, recorded: list[Row]) -> Iterator[Finding]:
+    errors = {(row["provider"], row["path"]): row["error"] for row in recorded if row["error"]}
+    errors |= {(fault.provider, fault.path): fault.error for fault in found.faults}
+    for (provider, path), error in sorted(errors.items(), key=str):
+        detail = f"{from_home(path)}: {error}" if path else error
+        yield Finding("skipped", provider, "warning", detail)
+    for row in recorded:
+        if lines := row["skipped_lines"]:
+            detail = (
+                f"{from_home(row['path'])}: {counted(lines, 'line')} skipped; "
+                f"first: {row['first_skip']}"
+            )
+            yield Finding("skipped", row["provider"], "warning", detail, count=lines)
+    if not errors and not recorded:
+        yield Finding("skipped", "all", "ok", "No file or line was skipped.", count=0)
+
+
+def exists(root: Root) -> bool:
+    try:
+        return Path(root.path).exists()
+    except OSError:
+        return True  # It cannot be entered, and the scan reports that.

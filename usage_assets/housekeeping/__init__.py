@@ -1,0 +1,1 @@
+"""Removes old metadata. Usage is never removed."""

@@ -1,0 +1,34 @@
+"""The few facts that the ledger keeps about itself: a row of ledger_state each, as JSON."""
+
+import msgspec
+
+
+class State(msgspec.Struct, frozen=True):
+    format: int
+
+    # The last load that was closed. The next stays open until its events are derived.
+    load: int = 0
+    # The open load has rows that are not derived yet.
+    unprocessed: bool = False
+    # Some load has made an event.
+    imported: bool = False
+    # Why every event must be derived again.
+    rebuild: str | None = None
+
+    # The settings that the events were derived under.
+    timezone: str | None = None
+    prices: str | None = None
+    counting: str | None = None
+    rules: dict[str, str] | None = None
+    # Provider, root and label.
+    accounts: list[tuple[str, str, str]] | None = None
+
+    # The columns that each stamper has given.
+    stamp_columns: dict[str, list[str]] = {}
+    # A digest of the dbt models that built the marts.
+    mart_models: str | None = None
+    # Which build marts.duckdb holds.
+    published: str | None = None
+    export_id: str | None = None
+    # The last load that has been judged as a backfill or not.
+    classified_load: int = 0

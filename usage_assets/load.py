@@ -1,0 +1,97 @@
+"""The one way into the ledger, for Dagster's assets, the commands and the dashboard alike."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from usage_assets.config import Config
+from usage_assets.errors import OutageError
+from usage_assets.ledger import faults
+from usage_assets.ledger.days import Days
+from usage_assets.ledger.ingest import Ingested, LogFiles, Progress
+from usage_assets.ledger.normalize import Changes, normalize
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.scan import Scan, scan
+
+UNREACHABLE = "unreachable"
+
+logger = logging.getLogger(__name__)
+
+
+class Source(Protocol):
+    """A way for rows to arrive. They may be any agent's calls, and ones that others bring too."""
+
+    name: str
+    # Asking it for anything may mean waiting for the network.
+    is_remote: bool
+
+    def version(self) -> str:
+        """Text that changes whenever there is news. It is quick, and opens no warehouse."""
+
+    def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
+        """Archive what is new or, with `force`, all that is still there."""
+
+
+@dataclass
+class Loaded:
+    read: Ingested = field(default_factory=Ingested)
+    changes: Changes = field(default_factory=Changes)
+    # Why each source that could not be read could not, by name.
+    outages: dict[str, str] = field(default_factory=dict)
+
+
+def local_sources(config: Config, logs: Scan | None = None) -> list[Source]:
+    return [LogFiles(logs or scan(config))]
+
+
+def all_sources(config: Config, logs: Scan | None = None) -> list[Source]:
+    sources = local_sources(config, logs)
+    if config.team.source:
+        from usage_assets.team.pull import TeamTable
+
+        sources.append(TeamTable(config))
+    return sources
+
+
+def version_of(source: Source) -> str:
+    """An outage is a version too, so that its start and its end are both news."""
+    try:
+        return source.version()
+    except OutageError:
+        return UNREACHABLE
+
+
+def load(
+    ledger: Ledger,
+    sources: Iterable[Source] | None = None,
+    *,
+    force: bool = False,
+    derive: bool = True,
+    recheck: Days | None = None,
+    stampers: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> Loaded:
+    """Archive what is new in `sources`, by default all, and bring the events up to date.
+
+    A source that is out of reach holds back no other: it is recorded as a fault, and what it gave
+    before stays counted. The events of the `recheck` days are derived again even if nothing is new.
+    """
+    loaded = Loaded()
+    for source in all_sources(ledger.config) if sources is None else sources:
+        try:
+            loaded.read += source.read(ledger, force=force, progress=progress)
+        except OutageError as error:
+            outage = f"{error} Its figures are as of the last successful read."
+            loaded.outages[source.name] = outage
+            logger.warning(outage)
+        if source.is_remote:
+            faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
+    if derive:
+        stamp = None
+        if names := ledger.config.etl.stampers if stampers is None else stampers:
+            from usage_assets.ledger.stamping import Stamping
+
+            stamp = Stamping(names)
+        loaded.changes = normalize(ledger, recheck=recheck, stamp=stamp)
+    return loaded

@@ -1,1 +1,0 @@
-"""Checks on arrivals, volume and late data; the alerts that follow from them; the purge."""
