@@ -9,7 +9,7 @@ CREATE := $(PYTHON) -m venv .venv
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 endif
 
-.PHONY: run up demo test lint bench spark constraints
+.PHONY: run up demo test lint bench lab spark constraints
 
 run: .venv/.with-core  ## Materialize your own logs and print the daily table
 	@# With no logs there is no summary, and refresh has already said where it looked.
@@ -33,6 +33,9 @@ lint: .venv/.with-dev
 
 bench: .venv/.with-core  ## Needs npm, for ccusage
 	$(BIN)/python -m benchmarks $(ARGS)
+
+lab: .venv/.with-dev  ## Record the newest real agents against a known bill; see docs/lab.md
+	$(BIN)/python -m lab $(ARGS)
 
 spark: .venv/.with-spark  ## Install the Spark extra, which `make test` then tests too
 

@@ -1,0 +1,39 @@
+"""Fetch the newest release of an agent into a folder of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+
+from lab.script import Agent
+
+# Several agents need a newer Node than systems have.
+_NODE = "node@24"
+
+
+def install(agent: Agent, installs: Path) -> None:
+    registry, package = agent.package.split(":")
+    folder = installs / agent.name
+    if registry == "pypi":
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run([*uv, "venv", "--allow-existing", folder], check=True)
+        subprocess.run([*uv, "pip", "install", "-U", "--python", folder, package], check=True)
+        return
+    path = f"{installs / 'node/node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
+    for prefix, release in ((installs / "node", _NODE), (folder, f"{package}@latest")):
+        command = ["npm", "install", "--no-fund", "--no-audit", "--loglevel=error", "--prefix"]
+        subprocess.run(
+            [*command, prefix, release], check=True, env=os.environ | {"PATH": path}, stdout=2
+        )
+
+
+def installed_version(agent: Agent, installs: Path) -> str:
+    registry, package = agent.package.split(":")
+    folder = installs / agent.name
+    if registry == "pypi":
+        libraries = [str(path) for path in folder.glob("lib/*/site-packages")]
+        return next(iter(distributions(name=package, path=libraries))).version
+    manifest = folder / "node_modules" / package / "package.json"
+    return str(json.loads(manifest.read_bytes())["version"])

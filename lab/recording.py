@@ -1,0 +1,138 @@
+"""A run with its text removed: the files that the agent left, its telemetry and the bill."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from lab.bill import Call
+from lab.script import Agent
+from lab.scrub import scrub
+
+FOLDER = Path(__file__).with_name("recordings")
+
+
+class Lines(Struct, tag="lines"):
+    """JSON values, one a line. A JSON document is one line."""
+
+    records: list[Any]
+
+    def write(self, path: Path) -> None:
+        path.write_bytes(msgspec.json.Encoder().encode_lines(self.records))
+
+
+class Word(Struct, tag="word"):
+    """A file that is not JSON, such as one that names a project's folder."""
+
+    text: str
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.text, encoding="utf-8")
+
+
+class Table(Struct):
+    definition: str
+    rows: list[dict[str, Any]]
+
+
+class Database(Struct, tag="sqlite"):
+    tables: dict[str, Table]
+
+    def write(self, path: Path) -> None:
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("begin")
+            for name, table in self.tables.items():
+                database.execute(table.definition)
+                for row in table.rows:
+                    marks = ", ".join("?" * len(row))
+                    database.execute(f'insert into "{name}" values ({marks})', [*row.values()])
+
+
+class Recording(Struct):
+    agent: str
+    scenario: str
+    version: str
+    bill: list[Call]
+    # By path under the home folder.
+    files: dict[str, Lines | Word | Database]
+    telemetry: Lines
+
+    @property
+    def name(self) -> str:
+        return f"{self.agent}/{self.scenario}"
+
+    def lay(self, home: Path) -> None:
+        """Write the agent's files into a home folder that has no other run of that agent."""
+        for name, file in self.files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write(home / name)
+
+    def save(self) -> None:
+        path = FOLDER / f"{self.name}.json.gz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(msgspec.json.encode(self), mtime=0))
+
+
+def recordings(agent: str = "*", scenario: str = "*") -> list[Recording]:
+    return [
+        msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Recording)
+        for path in sorted(FOLDER.glob(f"{agent}/{scenario}.json.gz"))
+    ]
+
+
+def record(agent: Agent, scenario: str, version: str, run: Path) -> Recording:
+    home, export = run / "home", run / "otel.jsonl"
+    paths = sorted({path for glob in agent.logs for path in home.glob(glob) if path.is_file()})
+    return Recording(
+        agent.name,
+        scenario,
+        version,
+        bill=msgspec.json.decode((run / "bill.json").read_bytes(), type=list[Call]),
+        files={path.relative_to(home).as_posix(): _scrubbed(path) for path in paths},
+        telemetry=_lines(export.read_text(encoding="utf-8") if export.exists() else ""),
+    )
+
+
+def _scrubbed(path: Path) -> Lines | Word | Database:
+    content = path.read_bytes()
+    if content.startswith(b"SQLite format 3"):
+        return _database(path)
+    text = content.decode(errors="replace")
+    return _lines(text) if text.startswith(("{", "[")) else Word(scrub(text.strip()))
+
+
+def _lines(text: str) -> Lines:
+    try:
+        records = [json.loads(text)]
+    except ValueError:
+        records = [json.loads(line) for line in text.split("\n") if line]
+    return Lines(scrub(records))
+
+
+def _database(path: Path) -> Database:
+    # Opening the original would fold its write-ahead log in, and the run is kept as it ended.
+    with TemporaryDirectory() as scratch:
+        for part in path.parent.glob(f"{path.name}*"):
+            shutil.copy(part, scratch)
+        with closing(sqlite3.connect(Path(scratch, path.name))) as database:
+            database.row_factory = sqlite3.Row
+            # Search indexes, which hold text, are virtual and shadow tables.
+            tables = database.execute(
+                "select name, sql from sqlite_master join pragma_table_list as list using (name) "
+                "where list.type = 'table' and name not like 'sqlite_%'"
+            ).fetchall()
+            return Database(
+                {
+                    name: Table(
+                        sql, scrub([*map(dict, database.execute(f'select * from "{name}"'))])
+                    )
+                    for name, sql in tables
+                }
+            )

@@ -1,0 +1,76 @@
+"""How a scenario is written down: commands to run, and what the model answers to each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# The service tells a subagent's requests by these: they hold the task and not the prompt.
+PROMPT = "Please greet the lab."
+TASK = "Count the beakers."
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = "Hello, lab."
+    # The name and arguments of a tool to call.
+    tool: tuple[str, Mapping[str, Any]] | None = None
+    # Billed on top of the usual cached input, to make the agent think that its context is full.
+    context_tokens: int = 0
+    # Answer "overloaded", which is not billed.
+    is_refused: bool = False
+    # Stop halfway, and have the agent killed.
+    is_killed: bool = False
+
+
+def use(tool: str, /, **arguments: Any) -> Reply:
+    return Reply(tool=(tool, arguments))
+
+
+@dataclass(frozen=True)
+class Step:
+    """One shell command. Its turns get `replies` in order, and plain greetings after that."""
+
+    command: str
+    replies: Sequence[Reply] = ()
+
+
+@dataclass(frozen=True)
+class SideCall:
+    """A request that the agent makes for itself, known by a phrase in it."""
+
+    purpose: str
+    phrase: str
+    answer: str = "Greetings"
+
+
+Scenarios = Mapping[str, Sequence[Step]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    name: str
+    # "npm:NAME" or "pypi:NAME".
+    package: str
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # Files to write under the home folder: text as it is, anything else as JSON.
+    settings: Mapping[str, object] = field(default_factory=dict)
+    # Globs under the home folder of the files that a recording keeps.
+    logs: Sequence[str]
+    scenarios: Scenarios
+    side_calls: Sequence[SideCall] = ()
+    reply_to_subagent: Reply = Reply()
+    # Purposes of the calls whose usage the agent writes nowhere on disk.
+    unlogged: Sequence[str] = ()
+    # Those of them that its OpenTelemetry export has.
+    exported: Sequence[str] = ()
+
+
+def common_scenarios(start: str, resume: str, tool: Reply, other_model: str) -> Scenarios:
+    """The scenarios that every agent has, from its commands for a first and a further turn."""
+    return {
+        "tool": [Step(start, [tool, tool])],
+        "resume": [Step(start), Step(resume, [tool]), Step(resume)],
+        "model": [Step(start), Step(other_model), Step(resume)],
+        "retry": [Step(start, [Reply(is_refused=True)])],
+        "kill": [Step(start), Step(resume, [tool, Reply(is_killed=True)]), Step(resume)],
+    }

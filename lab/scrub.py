@@ -1,0 +1,64 @@
+"""Remove all text from a log record. A string stays only if its name and its shape allow it."""
+
+import json
+import re
+from typing import Any
+
+from lab.box import HOME
+
+REMOVED = "-"
+
+# The last word of a field's name, in any spelling: `requestId`, `request_id`, `request.id`.
+_KEPT_NAMES = frozenset(
+    """
+    id ids uuid uuids ref key hash sha256 parent
+    at created date time timestamp ts updated nano
+    type subtype kind role source origin originator entrypoint trigger status state reason mode
+    model provider api vendor speed tier ttl version effort scope
+    name namespace tool agent branch
+    count tokens usd cost ms
+    """.split()  # noqa: SIM905
+)
+_NOT_TEXT = re.compile(r"[\w<][\w.:/@#>\[\]+=-]{0,159}", re.ASCII)
+_PLACE = re.compile(rf"(file://)?{HOME}(/[\w./:-]*)?|https://example\.com/[\w./-]*", re.ASCII)
+# Tools' schemas are most of a log's bulk, and their field names are the vendor's writing.
+_DROPPED_NAMES = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
+
+
+def is_kept(name: str, value: str) -> bool:
+    if not value or _PLACE.fullmatch(value):
+        return True
+    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name)
+    return bool(words and words[-1].lower() in _KEPT_NAMES and _NOT_TEXT.fullmatch(value))
+
+
+def scrub(value: Any, name: str = "") -> Any:
+    if isinstance(value, list):
+        return [scrub(item, name) for item in value]
+    if isinstance(value, dict):
+        if value.keys() == {"key", "value"} and isinstance(value["value"], dict):
+            # An OpenTelemetry attribute carries its name beside its value.
+            return {"key": scrub(value["key"], "key"), "value": _attribute(**value)}
+        return {
+            key: scrub(item, key)
+            for key, item in value.items()
+            if key not in _DROPPED_NAMES and (is_kept("key", key.lstrip("$")))
+        }
+    if isinstance(value, str):
+        return value if is_kept(name, value) else _nested(value, name)
+    return None if isinstance(value, bytes) else value
+
+
+def _attribute(key: str, value: dict[str, Any]) -> dict[str, Any]:
+    return {kind: item if kind == "intValue" else scrub(item, key) for kind, item in value.items()}
+
+
+def _nested(text: str, name: str) -> str:
+    """Agents store JSON inside strings and database columns."""
+    try:
+        inner = json.loads(text)
+    except ValueError:
+        return REMOVED
+    if not isinstance(inner, dict | list):
+        return REMOVED
+    return json.dumps(scrub(inner, name), separators=(",", ":"))
