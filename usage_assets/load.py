@@ -13,6 +13,7 @@ from usage_assets.ledger.ingest import Ingested, LogFiles, Progress
 from usage_assets.ledger.normalize import Changes, normalize
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Scan, scan
+from usage_assets.team.roster import Roster
 
 UNREACHABLE = "unreachable"
 
@@ -42,7 +43,7 @@ class Loaded:
 
 
 def local_sources(config: Config, logs: Scan | None = None) -> list[Source]:
-    return [LogFiles(logs or scan(config))]
+    return [LogFiles(logs or scan(config)), Roster(config)]
 
 
 def all_sources(config: Config, logs: Scan | None = None) -> list[Source]:
@@ -50,7 +51,7 @@ def all_sources(config: Config, logs: Scan | None = None) -> list[Source]:
     if config.team.source:
         from usage_assets.team.pull import TeamTable
 
-        sources.append(TeamTable(config))
+        sources.insert(-1, TeamTable(config))
     return sources
 
 
@@ -85,8 +86,7 @@ def load(
             outage = f"{error} Its figures are as of the last successful read."
             loaded.outages[source.name] = outage
             logger.warning(outage)
-        if source.is_remote:
-            faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
+        faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
     if derive:
         stamp = None
         if names := ledger.config.etl.stampers if stampers is None else stampers:

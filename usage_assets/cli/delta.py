@@ -6,7 +6,7 @@ import click
 
 from usage_assets.cli.output import format_option, plain, print_rows
 from usage_assets.config import load_config
-from usage_assets.config.lake import label
+from usage_assets.config.team import label
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 

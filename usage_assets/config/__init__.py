@@ -10,9 +10,10 @@ import msgspec
 
 from usage_assets.config.budgets import Budgets
 from usage_assets.config.checks import Alerts, Checks, Purge
-from usage_assets.config.lake import Export, Team
+from usage_assets.config.lake import Export
 from usage_assets.config.prices import Prices
 from usage_assets.config.section import Section
+from usage_assets.config.team import Team
 from usage_assets.errors import UserError
 
 

@@ -37,7 +37,10 @@ class Cell(NamedTuple):
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str]
 ) -> list[dict[str, Cell]]:
-    """The named columns of each row below the header, wherever that is."""
+    """The named columns of each row below the header, wherever that is.
+
+    A column that goes by several headings is named by all, as in "Team|Department".
+    """
     if path.stat().st_size > MAX_BYTES:
         raise UnreadableError(f"the file is larger than {MAX_BYTES >> 20} MB; export fewer days")
     data = path.read_bytes()
@@ -48,10 +51,15 @@ def read_table(
         lines = _lines(text, delimiter)
         for _, (_, header) in zip(range(_MOST_TITLE_ROWS), lines, strict=False):
             names = [_plain(name) for name in header]
-            absent = [name for name in required if _plain(name) not in names]
+            places = {
+                name: names.index(heading)
+                for name in (*required, *optional)
+                for heading in map(_plain, reversed(name.split("|")))
+                if heading in names
+            }
+            absent = [name for name in required if name not in places]
             if not absent:
-                known = [name for name in (*required, *optional) if _plain(name) in names]
-                return list(_rows(lines, header, {n: names.index(_plain(n)) for n in known}))
+                return list(_rows(lines, header, places))
             missing = min(missing, absent, key=len)
     raise UnreadableError(f"no header row has the columns {', '.join(map(repr, missing))}")
 
@@ -79,7 +87,7 @@ def _rows(
             raise UnreadableError(f"line {line} has more cells than the header; quote its values")
         if cells != header:
             cells += [""] * (len(header) - len(cells))
-            yield {name: Cell(line, name, cells[place]) for name, place in places.items()}
+            yield {name: Cell(line, header[at], cells[at]) for name, at in places.items()}
 
 
 def whole_number(cell: Cell) -> int:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from usage_assets import clock
-from usage_assets.config.lake import Team, label
-from usage_assets.ledger.settings import ledger_zone
+from usage_assets.config.team import Team, label
+from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger
 
 
@@ -19,9 +19,11 @@ def coverage(ledger: Ledger) -> list[dict[str, Any]]:
     known = pushes.fetchall()
     if not known and not team.source:
         return []
-    members = {person for people in team.members.values() for person in people}
+    current = "select person from team_members where ? between first_day and last_day"
+    zone = ledger_zone(ledger)
+    members = {row["person"] for row in ledger.rows(current, [today(zone)])}
     known += [(person, None, None) for person in members - {row[0] for row in known}]
-    retired, zone = set(map(label, team.retired_machines)), ledger_zone(ledger)
+    retired = set(map(label, team.retired_machines))
     return [
         {
             "person": person,

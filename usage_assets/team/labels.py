@@ -7,7 +7,7 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 
-from usage_assets.config.lake import Team, label
+from usage_assets.config.team import Team, label
 from usage_assets.errors import UserError
 
 _HOME_FOLDER = re.compile(r"(?:.*/(?:home|users)/[^/]+|/root|~|[a-z]:)?", re.I)

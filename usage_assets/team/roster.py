@@ -1,0 +1,99 @@
+"""Keeps the tables team_members and cost_centres level with the config, for all to join."""
+
+from collections.abc import Set
+from fnmatch import fnmatchcase
+from hashlib import sha256
+from pathlib import Path
+
+from usage_assets.config import Config
+from usage_assets.errors import OutageError
+from usage_assets.ledger.archive import insert_rows
+from usage_assets.ledger.ingest import Ingested, Progress
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers import UnreadableError
+from usage_assets.team.membership import memberships
+
+# The events that a row of each table speaks of.
+_SCOPES = {
+    "team_members": "events.person = changed.person and day between first_day and last_day",
+    "cost_centres": "events.project = changed.project",
+}
+
+
+def person_key(person: str) -> str:
+    """Stands for a person where their label must not stay behind."""
+    return sha256(person.encode()).hexdigest()[:16]
+
+
+class Roster:
+    """Teams and cost centres, as a source. It is read last, to see the projects of the others."""
+
+    name, is_remote = "people", False
+
+    def __init__(self, config: Config) -> None:
+        self.team = config.team
+
+    def version(self) -> str:
+        try:
+            found = self.team.people and Path(self.team.people).expanduser().stat()
+        except OSError as error:
+            raise self._outage(error) from None
+        return f"{found.st_size} {found.st_mtime_ns}" if found else ""
+
+    def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
+        _level(ledger, "cost_centres", _cost_centres(ledger))
+        try:
+            spans = memberships(self.team)
+        except (OSError, UnreadableError) as error:
+            raise self._outage(error) from None
+        removed = ledger.db.execute("select person_key from team_removals").fetchall()
+        _level(ledger, "team_members", {s for s in spans if (person_key(s.person),) not in removed})
+        return Ingested()
+
+    def _outage(self, error: Exception) -> OutageError:
+        cause = error.strerror if isinstance(error, OSError) else error
+        return OutageError(f"Cannot read the teams in {self.team.people}: {cause}.")
+
+
+def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
+    """A pattern matches the end of a repository or folder. The most specific one wins."""
+    patterns = sorted(
+        (-len(pattern.replace("*", "")), pattern.strip("/"), centre)
+        for centre, patterns in ledger.config.team.cost_centres.items()
+        for pattern in patterns
+    )
+    if not patterns:
+        return set()
+    found: dict[str, str] = {}
+    projects = ledger.db.execute("select distinct project, repository from directories").fetchall()
+    for _, pattern, centre in patterns:
+        for project, repository in projects:
+            names = (f"/{name}".lower().replace("\\", "/") for name in (project, repository or ""))
+            if any(fnmatchcase(name, f"*/{pattern}") for name in names):
+                found.setdefault(project, centre)
+    return set(found.items())
+
+
+def _level(ledger: Ledger, table: str, wanted: Set[tuple[object, ...]]) -> None:
+    """Store `wanted`, and leave pending the days whose events it places differently."""
+    cursor = ledger.db.execute(f"from {table}")
+    columns, stored = [column[0] for column in cursor.description], set(cursor.fetchall())
+    if stored == wanted:
+        return
+    with ledger.transaction():
+        ledger.db.execute(f"create or replace temp table former as from {table}")
+        ledger.db.execute(f"delete from {table}")
+        insert_rows(ledger, table, (dict(zip(columns, row, strict=True)) for row in sorted(wanted)))
+        ledger.db.execute(
+            f"""
+            insert into pending_changes
+            select ?, day, provider, '', null, 0, 0, 0, 0, 0
+            from usage_events as events
+            semi join (
+                (from former except from {table}) union all (from {table} except from former)
+            ) as changed on {_SCOPES[table]}
+            group by day, provider
+            """,
+            [ledger.state().load + 1],
+        )
+        ledger.set_state(unprocessed=True)
