@@ -1,5 +1,10 @@
-"""The data folder: the only place that this program writes to."""
+"""The data folder, and which files in it are ours to replace or delete.
 
+The user may keep other things there. So all working files live in one subfolder that has our name,
+and anything outside it is ours only if it bears our sign.
+"""
+
+import mmap
 import os
 import stat
 from contextlib import suppress
@@ -7,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from usage_assets.errors import UserError
+
+OWN_FOLDER = "usage-assets.d"
 
 
 @dataclass(frozen=True)
@@ -16,12 +23,7 @@ class Home:
     @classmethod
     def locate(cls) -> "Home":
         """Find the data folder and create it, private to the user, if it is missing."""
-        if chosen := os.environ.get("USAGE_ASSETS_HOME"):
-            path = Path(chosen).expanduser().absolute()
-        else:
-            from platformdirs import user_data_path
-
-            path = user_data_path("usage-assets", appauthor=False)
+        path = _chosen_folder()
         if "?" in str(path):
             raise UserError(f"DuckDB cannot use a path with a '?' in it: {path}")
         try:
@@ -36,9 +38,17 @@ class Home:
         with suppress(OSError):
             mode = path.stat().st_mode
             is_open = mode & 0o077 and not mode & stat.S_ISVTX
-            if is_open and all(entry == home.config for entry in path.iterdir()):
+            if is_open and {entry.name for entry in path.iterdir()} <= {
+                home.config.name,
+                OWN_FOLDER,
+            }:
                 path.chmod(0o700)
         return home
+
+    def own(self, name: str) -> Path:
+        """The place for a working file or folder, which may be replaced or deleted at will."""
+        (self.path / OWN_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.path / OWN_FOLDER / name
 
     @property
     def config(self) -> Path:
@@ -46,39 +56,113 @@ class Home:
 
     @property
     def warehouse(self) -> Path:
+        """Never deleted or overwritten, only set aside."""
         return self.path / "warehouse.duckdb"
 
     @property
     def marts(self) -> Path:
-        return self.path / "marts.duckdb"
+        return self._public("marts.duckdb", b"provider_day_mart", b"model_day_mart")
+
+    @property
+    def backups(self) -> Path:
+        return self._public("backups", b"ledger_state", b"raw_sessions", within="*.duckdb")
+
+    @property
+    def dagster(self) -> Path:
+        signs = (b"usage-assets", b"usage_assets", b"own lock keeps writers apart")
+        return self._public("dagster", *signs, within="dagster.yaml")
 
     @property
     def lock(self) -> Path:
-        return self.path / "warehouse.lock"
+        return self.own("warehouse.lock")
 
     @property
     def change_signal(self) -> Path:
         """Touched whenever a load leaves days pending, so that watchers need not open DuckDB."""
-        return self.path / "changed"
+        return self.own("changed")
 
     @property
     def zone(self) -> Path:
         """A copy of the warehouse's time zone, for code that must not wait for the lock."""
-        return self.path / "timezone"
-
-    @property
-    def backups(self) -> Path:
-        return self.path / "backups"
+        return self.own("timezone")
 
     @property
     def scratch(self) -> Path:
         """Files that mean nothing once the lock is released."""
-        return self.path / "scratch"
-
-    @property
-    def dagster(self) -> Path:
-        return self.path / "dagster"
+        return self.own("scratch")
 
     @property
     def dbt(self) -> Path:
-        return self.path / "dbt"
+        return self.own("dbt")
+
+    def _public(self, name: str, *signs: bytes, within: str = "") -> Path:
+        """A name that users know: in the data folder, unless something of theirs has it."""
+        public, private, note = self.path / name, self.own(name), self.own(f"{name}.is-ours")
+        if not os.path.lexists(public):
+            note.unlink(missing_ok=True)
+            return private if private.is_dir() else public
+        if not note.exists():
+            is_empty_folder = within and public.is_dir() and not any(public.iterdir())
+            files = public.glob(within) if within else [public]
+            if private.is_dir() or not (is_empty_folder or any(bears(f, *signs) for f in files)):
+                return private
+            # It stays ours when damage or an edit takes the sign away.
+            note.touch()
+        return public
+
+
+def bears(path: Path, *signs: bytes) -> bool:
+    """Whether a file holds any of these byte strings, which only this program writes."""
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return any(data.find(sign) >= 0 for sign in signs)
+    except (OSError, ValueError):
+        return False
+
+
+def write_whole(path: Path, content: bytes, *, sign: bytes | None = None) -> None:
+    """Write a private file so that a reader, or a kill, finds the old one or the new one.
+
+    Outside `Home.own`, give a `sign` that `content` holds: a file without it is not replaced.
+    """
+    if sign and path.exists() and path.stat().st_size and not bears(path, sign):
+        raise UserError(
+            f"{path} was not written by usage-assets, and has been left as it is. "
+            "Choose another name, or move it away."
+        )
+    draft = path.with_name(f".usage-assets-{os.getpid()}-{os.urandom(4).hex()}")
+    try:
+        draft.touch(mode=0o600, exist_ok=False)
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def config_file() -> Path:
+    """Where config.toml is or would be, for a message."""
+    return Home(_chosen_folder()).config
+
+
+def where_to_put(lines: str) -> str:
+    """The words that lead up to these lines of TOML, such as "Add to /data/config.toml:"."""
+    header = lines.partition("\n")[0]
+    if not header.startswith("["):
+        # Below a table's header, the key would belong to that table.
+        return f"Put at the top of {config_file()}:"
+    if not header.startswith("[[") and bears(config_file(), header.encode()):
+        return f"Add to the {header} table that {config_file()} already has:"
+    return f"Add to {config_file()}:"
+
+
+def config_hint(lines: str) -> str:
+    """The end of a message that asks for a setting: the file's path, and the TOML to put there."""
+    return f"{where_to_put(lines)}\n{lines}"
+
+
+def _chosen_folder() -> Path:
+    if chosen := os.environ.get("USAGE_ASSETS_HOME"):
+        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111  It never raises.
+    from platformdirs import user_data_path
+
+    return user_data_path("usage-assets", appauthor=False)

@@ -28,7 +28,7 @@ _BUDGET_SEVERITY: dict[str, Severity] = {"at_risk": "warning", "over": "error"}
 def run_checks(home: Home, config: Config, progress: Progress | None = None) -> list[Finding]:
     """Catch up, judge, store what changed, and send the alerts that are owed."""
     # A lock of its own makes two checks take turns, and leaves the warehouse free during sends.
-    with FileLock(home.path / "checks.lock"):
+    with FileLock(home.own("checks.lock")):
         findings = list(_delta_tables(config, expected_zone(home, config)))
         with open_ledger(home, config) as ledger:
             load(ledger, progress=progress)

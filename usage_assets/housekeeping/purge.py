@@ -60,7 +60,7 @@ def purge(
     if dry_run:
         sweep()
         return removed
-    with FileLock(home.path / "purge.lock"):
+    with FileLock(home.own("purge.lock")):
         with open_ledger(home, config) as ledger:
             ledger.db.execute(
                 "insert into purges values (?, null, 'running', map(?, ?), map(), null, null)",

@@ -13,8 +13,8 @@ from usage_assets.home import Home
 @contextmanager
 def staging(home: Home, name: str) -> Iterator[Path]:
     """A folder that one process has at a time. The next takes up what a killed one left."""
-    folder = home.path / f"{name}-staging"
-    with FileLock(home.path / f"{name}.lock"):
+    folder = home.own(f"{name}-staging")
+    with FileLock(home.own(f"{name}.lock")):
         folder.mkdir(mode=0o700, exist_ok=True)
         try:
             yield folder

@@ -66,7 +66,7 @@ def restore(home: Home, backup: Path | None = None) -> Path:
     if backup is None and not found:
         raise UserError(f"There is no backup in {home.backups}.")
     backup = backup or found[-1]
-    draft = home.warehouse.with_name("restoring")
+    draft = home.own("restoring")
     try:
         _copy(backup, draft)
         # A copied or set-aside warehouse has its latest loads in its write-ahead log.

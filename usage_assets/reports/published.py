@@ -24,7 +24,7 @@ def read_mart(name: str) -> "pd.DataFrame":
     home = Home.locate()
     # DuckDB locks a file and caches it by path: a private copy is never held by another
     # notebook, and never stale.
-    with TemporaryDirectory(prefix="reading-", dir=home.path) as folder:
+    with TemporaryDirectory(prefix="reading-", dir=home.own("")) as folder:
         try:
             copy = copyfile(home.marts, Path(folder) / home.marts.name)
             with duckdb.connect(copy, read_only=True, config=OFFLINE) as db:

@@ -51,7 +51,7 @@ def test_a_shared_folder_is_left_open_and_the_ledger_in_it_is_not(machine):
 
     readable = {path.name for path in machine.home.path.iterdir() if path.stat().st_mode & 0o044}
     assert machine.home.path.stat().st_mode & 0o777 == 0o755
-    assert readable <= {"notes.txt", "changed", "timezone", "warehouse.lock"}
+    assert readable <= {"notes.txt"}
 
 
 def test_what_a_killed_load_left_is_cleared(archived):
