@@ -10,6 +10,7 @@ from usage_assets import clock
 from usage_assets.cli import tables
 from usage_assets.cli.output import plain
 from usage_assets.cli.tables import say
+from usage_assets.edition import has_dagster
 from usage_assets.errors import UserError
 from usage_assets.synthetic.demo import DAYS, Demo
 
@@ -49,7 +50,7 @@ def _tour(made_up: Demo) -> None:
         "report model",
         "report branch --project storefront",
         f"report daily --since {fortnight}",
-        "refresh",
+        *(["refresh"] if has_dagster() else []),
     ):
         say()
         say(f"$ usage-assets {command}", tables.ACCENT)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from usage_assets.cli.output import format_option, print_rows, warn
 from usage_assets.config import Config, load_config
+from usage_assets.edition import has_dagster
 from usage_assets.home import Home
 from usage_assets.housekeeping import purge as purging
 
@@ -29,7 +30,7 @@ def purge(dry_run: bool, status: bool, retention_days: int | None, output_format
         return _print_status(home, config, output_format)
     with ExitStack() as stack:
         sweep = None
-        if home.dagster.exists():
+        if home.dagster.exists() and has_dagster():
             from usage_assets.orchestration.instance import open_instance
             from usage_assets.orchestration.purge import sweep_instance
 

@@ -62,7 +62,7 @@ def test_an_agent_that_is_not_installed_loads_no_library():
     script = (
         "import sys; from usage_assets.config import Config; "
         "from usage_assets.readers.scan import scan; scan(Config()); "
-        "print(*{'sqlite3', 'zstandard', 'dateutil', 'charset_normalizer'} & set(sys.modules))"
+        "print(*{'sqlite3', 'backports.zstd', 'dateutil', 'charset_normalizer'} & set(sys.modules))"
     )
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

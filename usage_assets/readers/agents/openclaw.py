@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 from usage_assets.readers import (
@@ -67,13 +68,9 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
 
 
 def _unpacked(row: Row) -> bytes:
-    import zstandard
+    from usage_assets.readers.unpacking import Unpacked
 
-    stream = zstandard.ZstdDecompressor().stream_reader(row.event_zstd or b"")
-    chunks = zip(
-        range(MAX_RECORD_BYTES >> 16), iter(lambda: stream.read(1 << 16), b""), strict=False
-    )
-    return b"".join(chunk for _, chunk in chunks)
+    return BufferedReader(Unpacked(BytesIO(row.event_zstd or b""))).read(MAX_RECORD_BYTES)
 
 
 def _roots() -> list[Path]:
