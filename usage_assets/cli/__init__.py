@@ -5,39 +5,65 @@ import gc
 import logging
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
 from usage_assets.errors import UserError
 
-# Each is a module of this package with a click command of the same name.
-COMMANDS = (
-    "report",
-    "dashboard",
-    "doctor",
-    "demo",
-    "sql",
-    "refresh",
-    "up",
-    "check",
-    "purge",
-    "restore",
-    "push",
-    "export",
-    "delta",
-)
+# Under their headings in --help. Each is a module of this package with a click command of the same
+# name, which ends in an underscore where Python has taken the word.
+GROUPS = {
+    "See what you spend": (
+        "report",
+        "dashboard",
+        "sql",
+        "demo",
+    ),
+    "Look after the ledger": (
+        "doctor",
+        "check",
+        "restore",
+        "purge",
+    ),
+    "Run the Dagster pipeline": (
+        "refresh",
+        "up",
+    ),
+    "Teams and finance": (
+        "push",
+        "export",
+        "delta",
+    ),
+}
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS, *_kinds()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        return command
+            return _load("report") if cmd_name in _kinds() else None
+        return _load(cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """`usage-assets daily` is `usage-assets report daily`."""
+        is_kind = args[0] not in COMMANDS and args[0].lower() in _kinds()
+        return super().resolve_command(ctx, ["report", *args] if is_kind else args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in GROUPS.items():
+            with formatter.section(heading):
+                room = formatter.width - width - 4
+                formatter.write_dl(
+                    [(name.ljust(width), _load(name).get_short_help_str(room)) for name in names]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -50,10 +76,25 @@ class _Commands(click.Group):
             raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from None
 
 
+def _load(name: str) -> click.Command:
+    name += "_" if iskeyword(name) else ""
+    command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+    return command
+
+
+def _kinds() -> tuple[str, ...]:
+    from usage_assets.cli.report import ALL_KINDS
+
+    return ALL_KINDS
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="usage-assets")
+@click.version_option(package_name="usage_assets")
 def cli() -> None:
-    """An exact, lasting ledger of what AI coding agents use and cost."""
+    """An exact, lasting ledger of what AI coding agents use and cost.
+
+    Start with `usage-assets daily`. Every kind of report works without the word `report`.
+    """
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Any
 
 import click
@@ -9,27 +9,30 @@ from usage_assets.cli.no_usage import say_where_we_looked
 from usage_assets.cli.options import DAY
 from usage_assets.cli.output import format_option, print_json, print_rows, warn
 from usage_assets.cli.progress import reading_progress
-from usage_assets.reports.answer import TEAM_KINDS, Answer, answer
-from usage_assets.reports.filters import NAMED, Filters, Row
-from usage_assets.reports.query import BREAKDOWNS, KINDS, MEASURES, WEEKDAYS, Report
+from usage_assets.reports.answer import SUPPLIED_KINDS, TEAM_KINDS, Answer, answer
+from usage_assets.reports.columns import MEASURES, NAMED
+from usage_assets.reports.filters import Filters, Row
+from usage_assets.reports.query import BREAKDOWNS, KINDS, WEEKDAYS, Report
 
+ALL_KINDS = (*KINDS, *SUPPLIED_KINDS)
 _HINTS = {
     "provider": "agent: claude, codex, ...",
     "project": "project, by name or path.",
+    "cost_centre": "cost centre.",
     "session": "session, by the start of its id.",
 }
 
 
 def _name_filters(command: Callable[..., None]) -> Callable[..., None]:
     for field in reversed(NAMED):
-        hint = f"Only this {_HINTS.get(field, f'{field}.')}"
-        command = click.option(f"--{field}", multiple=True, metavar="NAME", help=hint)(command)
+        flag, hint = f"--{field.replace('_', '-')}", f"Only this {_HINTS.get(field, f'{field}.')}"
+        command = click.option(flag, multiple=True, metavar="NAME", help=hint)(command)
     return command
 
 
-@click.command(epilog=f"KIND is one of: {', '.join(KINDS)}.")
+@click.command(epilog=f"KIND is one of: {', '.join(ALL_KINDS)}.")
 @click.argument(
-    "kind", type=click.Choice(list(KINDS), case_sensitive=False), default="daily", metavar="[KIND]"
+    "kind", type=click.Choice(ALL_KINDS, case_sensitive=False), default="daily", metavar="[KIND]"
 )
 @click.option("--since", type=DAY, help="First day: 2026-05-04 or 20260504.")
 @click.option("--until", type=DAY, help="Last day, included.")
@@ -82,6 +85,8 @@ def report(
             report_table.print_coverage(found, err=output_format == "csv")
         if output_format == "csv":
             _print_csv(found.report)
+        elif kind in SUPPLIED_KINDS:
+            import_module(f"{__package__}.{kind}_table").print_report(found)
         elif found.searched is None:
             report_table.print_report(found)
     if found.searched is not None and no_refresh:
@@ -98,7 +103,7 @@ def _document(found: Answer) -> Row:
         document["coverage"] = [_zoned(machine) for machine in found.coverage]
     document |= {"rows": [_zoned(row) for row in found.report.rows], "totals": found.report.totals}
     if found.budgets:
-        document["budgets"] = [asdict(budget) for budget in found.budgets]
+        document["budgets"] = [budget.as_row() for budget in found.budgets]
     return document
 
 

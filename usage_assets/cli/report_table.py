@@ -12,9 +12,10 @@ from usage_assets.cli.output import plain
 from usage_assets.cli.tables import GAP, Column, glyph, print_table, room, say, width_of
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.budgets import BudgetStatus
+from usage_assets.reports.columns import TOKENS
 from usage_assets.reports.filters import Row
 from usage_assets.reports.names import short_projects, short_sessions
-from usage_assets.reports.query import KINDS, TOKENS
+from usage_assets.reports.query import KINDS
 from usage_assets.words import counted, dollars, exact, rounded
 
 _HEADINGS = {
@@ -38,6 +39,7 @@ _STATUS_STYLES = {
     "ok": None,
     "late": tables.DOUBTFUL,
     "at_risk": tables.DOUBTFUL,
+    "no_match": tables.DOUBTFUL,
     "missing": tables.BAD,
     "over": tables.BAD,
 }
@@ -201,7 +203,7 @@ class _Layout:
 
 
 def _heading(name: str) -> str:
-    return _HEADINGS.get(name, name.capitalize())
+    return _HEADINGS.get(name, name.replace("_", " ").capitalize())
 
 
 def _style(line: Row) -> tables.Style | None:
@@ -242,7 +244,7 @@ def _print_budgets(budgets: list[BudgetStatus]) -> None:
         return "today" if budget.period == "daily" else days
 
     columns = [
-        Column("Budget", [plain(b.project or "Overall") for b in budgets], wraps=True),
+        Column("Budget", [plain(b.covers or "Overall") for b in budgets], wraps=True),
         Column("Period", [period(budget) for budget in budgets]),
         figures("Used", lambda b: dollars(b.cost_usd) + ("+" if b.unpriced_events else "")),
         figures("Limit", lambda b: dollars(b.limit_usd)),

@@ -1,11 +1,23 @@
-"""[budgets]: limits on list-price cost, overall and for each project."""
+"""[budgets]: limits on list-price cost, overall and for what a filter selects."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated
 
 import msgspec
 
 from usage_assets.config.section import Section
+
+# The filters that a budget can be set for, and the table of each.
+SCOPES = {
+    "project": "projects",
+    "provider": "providers",
+    "model": "models",
+    "account": "accounts",
+    "team": "teams",
+    "cost_centre": "cost_centres",
+    "person": "people",
+}
 
 
 class Limits(Section, frozen=True):
@@ -21,5 +33,18 @@ class Limits(Section, frozen=True):
 class Budgets(Limits, frozen=True):
     # In a month that is too short for it, the period starts on the month's last day.
     billing_start_day: Annotated[int, msgspec.Meta(ge=1, le=31)] = 1
-    # By any name that --project takes.
+    # Each by any name that its filter takes.
     projects: dict[str, Limits] = {}
+    providers: dict[str, Limits] = {}
+    models: dict[str, Limits] = {}
+    accounts: dict[str, Limits] = {}
+    teams: dict[str, Limits] = {}
+    cost_centres: dict[str, Limits] = {}
+    people: dict[str, Limits] = {}
+
+    def scoped(self) -> Iterator[tuple[dict[str, str], Limits]]:
+        """Every table of limits, with the filter that says what it covers."""
+        yield {}, self
+        for field, table in SCOPES.items():
+            for name, limits in getattr(self, table).items():
+                yield {field: name}, limits

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from dataclasses import asdict, replace
+from dataclasses import replace
 from hashlib import sha256
 
 from usage_assets import clock
@@ -11,7 +11,8 @@ from usage_assets.dashboard.feed import State
 from usage_assets.dashboard.question import STACKS, Question
 from usage_assets.dashboard.server import encode
 from usage_assets.reports.budgets import BudgetStatus
-from usage_assets.reports.filters import NAMED, Row
+from usage_assets.reports.columns import NAMED
+from usage_assets.reports.filters import Row
 from usage_assets.reports.names import short_projects
 
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
@@ -70,9 +71,12 @@ def _contents(state: State, question: Question) -> Row:
             "calendar": shown["calendar"] | {"days": days},
             "health": shown["health"] | {"faults": [], "alerts": []},
             "choices": {},
+            # An outage names a path, and `message` stands in for it.
+            "warnings": [text for text in snapshot.warnings if text not in state.message],
             "searched": shown["searched"] and [],
             # These name what the filters leave out.
             "notes": list(filter(None, [shown["period"]["note"]])),
+            "cards": {} if chosen else snapshot.cards,
             "budgets": [] if chosen else list(map(_without_paths, snapshot.budgets)),
             "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
         },
@@ -85,10 +89,9 @@ def _contents(state: State, question: Question) -> Row:
 
 
 def _without_paths(budget: BudgetStatus) -> Row:
-    if project := budget.project:
-        note = budget.note and "This name matches no project, or several."
-        budget = replace(budget, project=short_projects([project])[project], note=note)
-    return asdict(budget) | {"name": budget.name}
+    if project := budget.scope.get("project"):
+        budget = replace(budget, scope={"project": short_projects([project])[project]})
+    return budget.as_row() | {"note": budget.note and "This name matches nothing, or several."}
 
 
 def _data_url(name: str) -> str:

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from urllib.parse import parse_qsl
 
 from usage_assets.errors import UserError
-from usage_assets.reports.filters import NAMED, Filters
+from usage_assets.reports.columns import NAMED
+from usage_assets.reports.filters import Filters
 
 PERIODS = {"7d": 7, "30d": 30, "90d": 90, "1y": 365, "all": None}
 DEFAULT_PERIOD = "30d"

@@ -4,31 +4,17 @@ from datetime import date, datetime
 
 from usage_assets.ledger.freshness import days_changed_since
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.reports.filters import as_json
+from usage_assets.reports.columns import ATTRIBUTES, JOINED, SUMS
+from usage_assets.reports.filters import Filters, as_json, select
 
-# Columns besides those of the events, which say how many events a row stands for.
-EXTRA_COLUMNS = ("events", "unpriced_events")
 # DuckDB reclaims deleted rows in memory only when their table is replaced.
 MOST_DELETED_ROWS = 200_000
 
-_SUMS = """
-    select
-        day, provider, account, session_id, project, git_branch, is_subagent, model, speed,
-        person, machine,
-        min(ts) as ts,
-        count(*) as events,
-        count(*) - count(cost_usd) as unpriced_events,
-        sum(input_tokens)::bigint as input_tokens,
-        sum(output_tokens)::bigint as output_tokens,
-        sum(cache_read_tokens)::bigint as cache_read_tokens,
-        sum(cache_create_tokens)::bigint as cache_create_tokens,
-        sum(cost_usd) as cost_usd,
-        sum(cache_savings_usd) as cache_savings_usd
-    from usage_events
-    where {condition}
-    group by
-        day, provider, account, session_id, project, git_branch, is_subagent, model, speed,
-        person, machine, cost_usd is null
+_SUMS = f"""
+    select day, {", ".join(ATTRIBUTES)}, min(ts) as ts, {SUMS}
+    from ({select(Filters()).sql})
+    where {{condition}}
+    group by all
 """
 # The lower limit lets DuckDB skip the older blocks.
 _ON_DAYS = "day >= $first and list_contains($days::json::date[], day)"
@@ -49,6 +35,8 @@ class Rollup:
 
     def update(self, ledger: Ledger) -> bool:
         """Copy what has changed since the last call, whichever process loaded it. True if any."""
+        for table, _ in JOINED.values():
+            ledger.db.execute(f"create or replace table memory.{table} as from {table}")
         [(last_change, is_same_history)] = ledger.db.execute(
             _LAST_CHANGE, self._last_change or (None, None)
         ).fetchall()

@@ -1,5 +1,6 @@
 """What the page shows whatever its filters are, gathered once after each load."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,10 +14,13 @@ from usage_assets.readers.scan import Scan
 from usage_assets.reports import names
 from usage_assets.reports.budgets import BudgetStatus, budget_status
 from usage_assets.reports.filters import Row, stored_values
+from usage_assets.reports.warnings import warnings
 from usage_assets.team.coverage import coverage
 from usage_assets.words import from_home
 
 MOST_LISTED = 20
+# The data of further cards, or None where one has nothing to show. page.js draws each by its name.
+CARDS: dict[str, Callable[[Ledger], object]] = {}
 _CHOICES = ("provider", "model", "project", "account", "person", "machine")
 
 
@@ -32,6 +36,8 @@ class Snapshot:
     short_projects: dict[str, str]
     budgets: list[BudgetStatus]
     coverage: list[Row]
+    cards: Row
+    warnings: list[str]
     health: Row
     # Where logs were looked for, if the ledger has no event at all.
     searched: list[Row] | None
@@ -45,9 +51,7 @@ def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
     short_projects = names.short_projects(choices["project"])
     choices["project"] = list(short_projects.values())
     machines = coverage(ledger)
-    with engine.cursor() as db:
-        budgets = budget_status(db, config, today(zone))
-        choices["team"] = stored_values(db, "team", config.team.members) if machines else []
+    choices["team"] = stored_values(ledger.db, "team") if machines else []
     searched = [{"provider": root.provider, "path": _shown(root.path)} for root in found.roots]
     return Snapshot(
         engine=engine,
@@ -56,8 +60,10 @@ def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
         today=today(zone),
         choices={name: sorted(values, key=str.casefold) for name, values in choices.items()},
         short_projects=short_projects,
-        budgets=budgets,
+        budgets=budget_status(ledger.db, config, today(zone)),
         coverage=machines,
+        cards={name: gather(ledger) for name, gather in CARDS.items()},
+        warnings=warnings(ledger, machines),
         health=_health(ledger) | {"files": len(found.files)},
         searched=None if stored["provider"] else searched,
     )

@@ -8,29 +8,21 @@ from datetime import date, timedelta
 
 from usage_assets.checks.volume import judge_days
 from usage_assets.dashboard.question import Period, Question
-from usage_assets.dashboard.rollup import EXTRA_COLUMNS
 from usage_assets.dashboard.snapshot import Snapshot
 from usage_assets.reports import names
+from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, NAMED, SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
-from usage_assets.reports.query import TOKENS
 
 TOP = 8
 CALENDAR_DAYS = 53 * 7
 MOST_DAILY_BARS = 400
 
 # Each list on the page, and what tells its rows apart.
-_LISTS = {
+_LISTS = {name: DIMENSIONS[dimension] for name, dimension in NAMED.items()} | {
     "total": "''",
-    "project": "project",
     "session": "provider || ':' || session_id",
-    "model": "model",
-    "provider": "provider",
-    "branch": "git_branch",
-    "thread": "if(is_subagent, 'Subagents', 'Main thread')",
-    "person": "person",
-    "team": "team",
+    "thread": DIMENSIONS["thread"],
 }
-_SUMMED = (*EXTRA_COLUMNS, *TOKENS, "cost_usd", "cache_savings_usd")
 
 _DAYS = """
     select
@@ -62,10 +54,10 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
     wanted += ["person", "team"] if snapshot.coverage else []
     with _reading(snapshot) as db:
         filters, notes = _resolve(db, snapshot, question)
-        days = _select(snapshot, filters).rows(db, _DAYS.format(stack=question.stack))
+        days = select(filters, summed=True).rows(db, _DAYS.format(stack=question.stack))
         period = question.period_among([row["day"] for row in days], snapshot.today)
         before = period.since - timedelta(days=period.days)
-        events = _select(snapshot, replace(filters, since=before, until=period.until))
+        events = select(replace(filters, since=before, until=period.until), JOINED, summed=True)
         lists, previous = _ranked(db, snapshot, events, wanted, period.since)
     totals = _totals(lists)
     del lists["total"]
@@ -80,7 +72,9 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
         "chart": _chart(days, period) | {"limit_usd": _daily_limit(snapshot, filters)},
         "anomalies": _anomalies(snapshot, days, period),
         "calendar": _calendar(days, period, snapshot.today),
-        "budgets": [asdict(budget) | {"name": budget.name} for budget in snapshot.budgets],
+        "budgets": [budget.as_row() for budget in snapshot.budgets],
+        "cards": snapshot.cards,
+        "warnings": snapshot.warnings,
         "coverage": snapshot.coverage,
         "health": snapshot.health,
         "choices": snapshot.choices,
@@ -99,7 +93,7 @@ def detail(snapshot: Snapshot, question: Question, kind: str, name: str) -> Row:
             filters, last = replace(filters, provider=(provider,), session=(session,)), "thread"
         filters = replace(filters, since=question.filters.since, until=question.filters.until)
         wanted = ["model", "branch", last]
-        return _ranked(db, snapshot, _select(snapshot, filters), wanted, date.min)[0]
+        return _ranked(db, snapshot, select(filters, summed=True), wanted, date.min)[0]
 
 
 @contextmanager
@@ -112,15 +106,11 @@ def _reading(snapshot: Snapshot) -> Iterator[Connection]:
 def _resolve(db: Connection, snapshot: Snapshot, question: Question) -> tuple[Filters, list[str]]:
     projects = tuple(_stored_project(snapshot, name) for name in question.filters.project)
     undated = replace(question.filters, since=None, until=None, project=projects)
-    return resolve(db, undated, snapshot.config.team.members)
+    return resolve(db, undated)
 
 
 def _stored_project(snapshot: Snapshot, name: str) -> str:
     return next((full for full, short in snapshot.short_projects.items() if short == name), name)
-
-
-def _select(snapshot: Snapshot, resolved: Filters) -> Selection:
-    return select(resolved, snapshot.config.team.members, also=EXTRA_COLUMNS)
 
 
 def _ranked(
@@ -128,7 +118,7 @@ def _ranked(
 ) -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
     """The costliest rows of each list from `current` on, and the costliest one before it."""
     query = _RANKED.format(
-        sums=", ".join(f"sum({column}) as {column}" for column in _SUMMED),
+        sums=SUMS,
         items=", ".join(f"{{list: '{name}', name: {_LISTS[name]}}}" for name in wanted),
         top=TOP,
     )
@@ -146,9 +136,9 @@ def _ranked(
 
 
 def _totals(lists: dict[str, list[Row]]) -> Row:
-    total = lists["total"][0] if lists["total"] else dict.fromkeys(_SUMMED, 0)
+    total = lists["total"][0] if lists["total"] else dict.fromkeys(MEASURES, 0)
     sessions = lists["session"][0]["out_of"] if lists["session"] else 0
-    return {column: total[column] for column in _SUMMED} | {"sessions": sessions}
+    return {column: total[column] for column in MEASURES} | {"sessions": sessions}
 
 
 def _chart(days: list[Row], period: Period) -> Row:
@@ -168,13 +158,8 @@ def _chart(days: list[Row], period: Period) -> Row:
 
 def _daily_limit(snapshot: Snapshot, filters: Filters) -> object:
     """The daily budget of exactly what the chart shows, if it has one."""
-    if filters != Filters(project=filters.project):
-        return None
     for budget in snapshot.budgets:
-        covered = budget.project and names.matching_projects(
-            budget.project, list(snapshot.short_projects)
-        )
-        if budget.period == "daily" and covered != [] and set(covered or ()) == {*filters.project}:
+        if budget.period == "daily" and budget.status != "no_match" and budget.selects == filters:
             return budget.limit_usd
     return None
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from usage_assets import clock
-from usage_assets.reports.filters import Connection, Filters, Row, Selection, Teams, as_json, select
+from usage_assets.reports.filters import Connection, Filters, Row, Selection, as_json, select
 
 LENGTH = timedelta(hours=5)
 OUTLOOK = (
@@ -26,13 +26,20 @@ _CANDIDATES = """
 """
 
 
-def with_block_start(
-    db: Connection, events: Selection, resolved: Filters, teams: Teams | None
-) -> Selection:
+def with_block_start(db: Connection, events: Selection, resolved: Filters) -> Selection:
     """Add `block_start`. Windows follow whose calls they are, not which of them are shown."""
-    whose = replace(resolved, since=None, until=None, project=(), model=(), branch=(), session=())
+    whose = replace(
+        resolved,
+        since=None,
+        until=None,
+        project=(),
+        model=(),
+        branch=(),
+        session=(),
+        cost_centre=(),
+    )
     openings: list[datetime] = []
-    for row in select(whose, teams).rows(db, _CANDIDATES):
+    for row in select(whose).rows(db, _CANDIDATES):
         if (
             not openings
             or row["ts"] > openings[-1].replace(minute=0, second=0, microsecond=0) + LENGTH

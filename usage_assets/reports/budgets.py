@@ -1,25 +1,29 @@
 """Where each budget stands in its current period."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
 from usage_assets.config import Config
-from usage_assets.reports.filters import Connection, Filters, resolve, select
+from usage_assets.config.budgets import SCOPES
+from usage_assets.reports.columns import SUMS
+from usage_assets.reports.filters import Connection, Filters, Row, resolve, select, stored_values
 
+Period = Literal["daily", "monthly"]
+Status = Literal["ok", "at_risk", "over", "no_match"]
+
+_PERIODS: tuple[Period, ...] = ("daily", "monthly")
 _DAY = timedelta(days=1)
-_COST = """
-    select coalesce(sum(cost_usd), 0) as cost_usd, count(*) - count(cost_usd) as unpriced_events
-    from events
-"""
 
 
 @dataclass(frozen=True)
 class BudgetStatus:
-    period: Literal["daily", "monthly"]
-    # As the config names it; None for the overall budget.
-    project: str | None
+    period: Period
+    # A filter and its name as the config has it. Empty for the overall budget.
+    scope: dict[str, str]
+    # The scope, resolved to stored values.
+    selects: Filters
     first_day: date
     last_day: date
     limit_usd: Decimal
@@ -28,25 +32,33 @@ class BudgetStatus:
     projected_usd: Decimal
     # They are missing from the cost.
     unpriced_events: int
-    status: Literal["ok", "at_risk", "over"]
-    # Set when `project` names no project, or several.
+    status: Status
+    # Set when the scope's name matches nothing, or several projects.
     note: str | None
 
     @property
+    def covers(self) -> str:
+        """For example "shop" or "team data". A project needs no word before it."""
+        before = {"project": "", "provider": "agent ", "cost_centre": "cost centre "}
+        return "".join(before.get(by, f"{by} ") + name for by, name in self.scope.items())
+
+    @property
     def name(self) -> str:
-        return f"{self.period} budget" + (f" for {self.project}" if self.project else "")
+        return f"{self.period} budget" + (f" for {self.covers}" if self.scope else "")
+
+    def as_row(self) -> Row:
+        row = asdict(self)
+        del row["selects"]
+        return {"name": self.name, **dict.fromkeys(SCOPES), **row.pop("scope"), **row}
 
 
 def budget_status(db: Connection, config: Config, today: date) -> list[BudgetStatus]:
-    budgets = config.budgets
-    statuses = []
-    for project, limits in [(None, budgets), *budgets.projects.items()]:
-        if limits.daily_usd:
-            statuses.append(_status(db, "daily", project, limits.daily_usd, (today, today), today))
-        if limits.monthly_usd:
-            days = billing_period(today, budgets.billing_start_day)
-            statuses.append(_status(db, "monthly", project, limits.monthly_usd, days, today))
-    return statuses
+    return [
+        _status(db, config, period, scope, limit, today)
+        for scope, limits in config.budgets.scoped()
+        for period, limit in zip(_PERIODS, (limits.daily_usd, limits.monthly_usd), strict=True)
+        if limit
+    ]
 
 
 def billing_period(day: date, start_day: int) -> tuple[date, date]:
@@ -65,26 +77,32 @@ def _period_start(month: int, start_day: int) -> date:
 
 def _status(
     db: Connection,
-    period: Literal["daily", "monthly"],
-    project: str | None,
+    config: Config,
+    period: Period,
+    scope: dict[str, str],
     limit: Decimal,
-    days: tuple[date, date],
     today: date,
 ) -> BudgetStatus:
-    first, last = days
-    filters, notes = resolve(db, Filters.of(since=first, until=today, project=project))
-    [used] = select(filters).rows(db, _COST)
-    cost = used["cost_usd"]
+    month = billing_period(today, config.budgets.billing_start_day)
+    first, last = (today, today) if period == "daily" else month
+    filters, notes = resolve(db, Filters.of(since=first, until=today, **scope))
+    [used] = select(filters).rows(db, f"select {SUMS} from events")
+    cost = used["cost_usd"] or Decimal(0)
     projected = round(cost * ((last - first).days + 1) / ((today - first).days + 1), 12)
+    status: Status = "over" if cost > limit else "at_risk" if projected > limit else "ok"
+    # A misspelt name would otherwise stay within its limit for ever.
+    if notes and any(getattr(filters, by)[0] not in stored_values(db, by) for by in scope):
+        status = "no_match"
     return BudgetStatus(
         period=period,
-        project=project,
+        scope=scope,
+        selects=replace(filters, since=None, until=None),
         first_day=first,
         last_day=last,
         limit_usd=limit,
         cost_usd=cost,
         projected_usd=projected,
-        unpriced_events=used["unpriced_events"],
-        status="over" if cost > limit else "at_risk" if projected > limit else "ok",
+        unpriced_events=used["unpriced_events"] or 0,
+        status=status,
         note=notes[0] if notes else None,
     )

@@ -1,6 +1,6 @@
 """Which events a question is about. What the user typed is bound, never spliced."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -11,41 +11,13 @@ import msgspec
 from usage_assets.config import time_zone
 from usage_assets.errors import UserError
 from usage_assets.reports import names
+from usage_assets.reports.columns import ATTRIBUTES, JOINED, MEASURES, NAMED
+from usage_assets.team.membership import UNALLOCATED
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
-# The people in each team.
-Teams = Mapping[str, Sequence[str]]
 
-UNALLOCATED = "unallocated"
-# Each filter that takes names, and its column.
-NAMED = {
-    "provider": "provider",
-    "project": "project",
-    "model": "model",
-    "account": "account",
-    "branch": "git_branch",
-    "session": "session_id",
-    "person": "person",
-    "team": "team",
-    "machine": "machine",
-}
 _MATCHERS = {"project": names.matching_projects, "session": names.matching_sessions}
-
-# Columns are listed because a stamper may add one of any name, such as `team`.
-_EVENTS = """
-    select
-        provider, account, session_id, project, git_branch, is_subagent, ts, model, speed,
-        input_tokens, output_tokens, cache_read_tokens, cache_create_tokens,
-        cost_usd, cache_savings_usd, person, machine, {day} as day, {team} as team {also}
-    from usage_events {members}
-"""
-_MEMBERS = """
-    left join (
-        select pair[1] as member, pair[2] as member_of
-        from (select unnest($members::json::varchar[][]) as pair)
-    ) as members on lower(person) = members.member
-"""
 
 
 @dataclass(frozen=True)
@@ -64,6 +36,7 @@ class Filters:
     session: tuple[str, ...] = ()
     person: tuple[str, ...] = ()
     team: tuple[str, ...] = ()
+    cost_centre: tuple[str, ...] = ()
     machine: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -103,16 +76,14 @@ class Selection:
         return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
-def resolve(
-    db: Connection, filters: Filters, teams: Teams | None = None
-) -> tuple[Filters, list[str]]:
+def resolve(db: Connection, filters: Filters) -> tuple[Filters, list[str]]:
     """Filters that hold stored values, and a note on each name that gave none or several."""
     resolved: dict[str, Any] = {}
     notes = []
     for field in NAMED:
         if not (typed := getattr(filters, field)):
             continue
-        stored = stored_values(db, field, teams)
+        stored = stored_values(db, field)
         resolved[field] = ()
         for name in typed:
             found = _MATCHERS.get(field, names.matching)(name, stored)
@@ -124,25 +95,24 @@ def resolve(
     return replace(filters, **resolved), notes
 
 
-def stored_values(db: Connection, field: str, teams: Teams | None = None) -> list[str]:
+def stored_values(db: Connection, field: str) -> list[str]:
     """Everything that one of the `NAMED` filters can match."""
-    if field == "team":
-        return sorted({*(teams or ()), UNALLOCATED})
     query = f"select distinct {NAMED[field]} from usage_events order by all"
+    if field in JOINED:
+        query = f"select {field} from {JOINED[field][0]} union select '{UNALLOCATED}' order by all"
     return [value for (value,) in db.execute(query).fetchall() if value is not None]
 
 
-def select(resolved: Filters, teams: Teams | None = None, also: Sequence[str] = ()) -> Selection:
-    """The events that pass filters which have been through `resolve`, `also` with these columns."""
+def select(resolved: Filters, also: Collection[str] = (), summed: bool = False) -> Selection:
+    """The events that pass filters which have been through `resolve`, `also` with these columns.
+
+    With `summed`, a row of usage_events stands for several events and holds their measures.
+    """
     parameters: dict[str, Any] = {}
-    day, team, members = "day", f"'{UNALLOCATED}'", ""
+    day = "day"
     if resolved.timezone:
         day = "timezone($zone, timezone('UTC', ts))::date"
         parameters["zone"] = time_zone(resolved.timezone).key
-    if teams:
-        team, members = f"coalesce(members.member_of, {team})", _MEMBERS
-        team_of = {person.lower(): name for name, people in teams.items() for person in people}
-        parameters["members"] = as_json(team_of.items())
     conditions = ["true"]
     for field, comparison in (("since", ">="), ("until", "<=")):
         if limit := getattr(resolved, field):
@@ -152,8 +122,15 @@ def select(resolved: Filters, teams: Teams | None = None, also: Sequence[str] = 
         if values := getattr(resolved, field):
             conditions.append(f"{column} in (select unnest(${field}::json::varchar[]))")
             parameters[field] = as_json(values)
-    more = "".join(f", {column}" for column in also)
-    events = _EVENTS.format(day=day, team=team, members=members, also=more)
+    # Columns are listed because a stamper may add one of any name, such as `team`.
+    columns = [f"calls.{name}" for name in (*ATTRIBUTES, "ts", *also) if name not in JOINED]
+    columns += [name if summed else f"{value} as {name}" for name, value in MEASURES.items()]
+    tables = "usage_events as calls"
+    for name, (table, condition) in JOINED.items():
+        if name in also or getattr(resolved, name):
+            columns.append(f"coalesce({table}.{name}, '{UNALLOCATED}') as {name}")
+            tables += f" left join {table} on {condition.format(table)}"
+    events = f"select {', '.join(columns)}, {day} as day from {tables}"
     return Selection(f"select * from ({events}) where {' and '.join(conditions)}", parameters)
 
 
@@ -169,7 +146,7 @@ def _no_match(field: str, name: str, stored: list[str]) -> str:
     known = {value.casefold(): value for value in sorted(shown)}
     typed = name.casefold()
     near = [key for key in known if typed in key] or get_close_matches(typed, known)
-    message = f"No {field} matches {name!r}."
+    message = f"No {field.replace('_', ' ')} matches {name!r}."
     if near:
         return f"{message} Did you mean {_some([known[key] for key in near])}?"
     return f"{message} The ledger has {_some(list(known.values())) or 'none'}."

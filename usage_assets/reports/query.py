@@ -1,34 +1,24 @@
 """Every kind of report: one grouping of the same events, so all have the same totals."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from usage_assets.errors import UserError
 from usage_assets.reports import blocks
-from usage_assets.reports.filters import Connection, Filters, Row, Selection, Teams, resolve, select
+from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, SUMS, TOKENS
+from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
 
-TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_create_tokens")
-MEASURES = {
-    "events": "count(*)",
-    **{tokens: f"sum({tokens})" for tokens in TOKENS},
-    "cost_usd": "sum(cost_usd)",
-    "unpriced_events": "count(*) - count(cost_usd)",
-    "cache_savings_usd": "sum(cache_savings_usd)",
-}
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
-# Columns of a report that are not simply a column of the events.
-_EXPRESSIONS = MEASURES | {
-    "week": "day - ((isodow(day) + 6 - {week_start}) % 7)::integer",
-    "month": "strftime(day, '%Y-%m')",
-    "thread": "if(is_subagent, 'subagent', 'main')",
+# What a row can say besides its dimensions and measures.
+_DETAILS = {
     "models": "list_sort(list(distinct model))",
     "sessions": "count(distinct (provider, session_id))",
     "people": "count(distinct person)",
     "first_ts": "min(ts)",
     "last_ts": "max(ts)",
-    "first_project": "arg_min(project, (ts, project))",
+    "project": "arg_min(project, (ts, project))",
 }
 _COSTLIEST = "cost_usd desc nulls last, events desc"
 
@@ -54,9 +44,10 @@ KINDS = {
     "blocks": Kind(("block_start",), ("first_ts", "last_ts", "models"), "block_start"),
     "person": Kind(("person", "team"), ("sessions", "last_ts"), _COSTLIEST),
     "team": Kind(("team",), ("people", "sessions"), _COSTLIEST),
+    "cost-centre": Kind(("cost_centre",), ("people", "sessions"), _COSTLIEST),
     "machine": Kind(("person", "machine"), ("sessions", "last_ts"), _COSTLIEST),
 }
-BREAKDOWNS = ("model", "thread", "provider", "project", "speed")
+BREAKDOWNS = ("model", "thread", "provider", "project", "speed", "person", "team", "cost_centre")
 
 
 @dataclass(frozen=True)
@@ -68,9 +59,9 @@ class Report:
     # With a breakdown, each row has its parts in a list under "breakdown".
     rows: list[Row]
     totals: Row
-    breakdown: str | None
+    breakdown: str | None = None
     # What the reader should know, such as a filter that matched nothing.
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
 
 
 def report(
@@ -79,7 +70,6 @@ def report(
     filters: Filters | None = None,
     *,
     breakdown: str | None = None,
-    teams: Teams | None = None,
     week_start: str = "monday",
 ) -> Report:
     """Answer from the `usage_events` table of any connection."""
@@ -87,11 +77,10 @@ def report(
     keys, details, order = KINDS[kind]
     if breakdown:
         _check(f"breakdown of {kind}", breakdown, tuple(b for b in BREAKDOWNS if b not in keys))
-    resolved, notes = resolve(db, filters or Filters(), teams)
-    teams = teams if resolved.team or "team" in keys else None
-    events = select(resolved, teams)
+    resolved, notes = resolve(db, filters or Filters())
+    events = select(resolved, [name for name in (*keys, breakdown) if name in JOINED])
     if kind == "blocks":
-        events = blocks.with_block_start(db, events, resolved, teams)
+        events = blocks.with_block_start(db, events, resolved)
     columns = (*keys, *details, *MEASURES)
     rows = _group(db, events, keys, details, order, week_start)
     if kind == "blocks":
@@ -121,14 +110,13 @@ def _group(
     order: str,
     week_start: str,
 ) -> list[Row]:
-    expressions = {name: _EXPRESSIONS.get(name, name) for name in (*keys, *details, *MEASURES)}
-    if "project" in details:
-        expressions["project"] = _EXPRESSIONS["first_project"]
+    expressions = {key: DIMENSIONS.get(key, key) for key in keys}
+    expressions |= {name: _DETAILS[name] for name in details}
     columns = ", ".join(f'{expression} as "{name}"' for name, expression in expressions.items())
     columns = columns.format(week_start=WEEKDAYS.index(week_start))
     return events.rows(
         db,
-        f"select * from (select {columns} from events group by all) "
+        f"select * from (select {columns}, {SUMS} from events group by all) "
         f"order by {order}, {', '.join(keys)}",
     )
 

@@ -107,6 +107,12 @@ def test_a_runaway_day_and_the_budget_of_what_is_shown_are_marked(machine, feed)
     assert [shown(feed, query)["chart"]["limit_usd"] for query in queries] == [9, 4, None]
 
 
+def test_a_budget_counts_every_unpriced_call_of_a_session(machine, feed):
+    machine.configure("[budgets]\ndaily_usd = 9")
+    machine.write(CLAUDE_LOG, *(claude_call(name, model="mystery") for name in "ABC"))
+    assert shown(feed)["budgets"][0]["unpriced_events"] == 3
+
+
 @pytest.mark.parametrize("is_materialized", [False, True])
 def test_what_another_process_loaded_is_shown(machine, feed, is_materialized):
     machine.write(CLAUDE_LOG, on("2026-05-01"), on("2026-05-02"))

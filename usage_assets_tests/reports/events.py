@@ -28,7 +28,12 @@ _DEFAULTS = {
     "machine": None,
 }
 _DB = duckdb.connect()
-_DB.execute((MIGRATIONS / "001/1_ledger.sql").read_text())
+for _migration in sorted(MIGRATIONS.glob("*/*.sql")):
+    _DB.execute(_migration.read_text())
+_DB.execute(
+    "insert into team_members values "
+    "('ana', 'Platform', '1970-01-01', '2026-05-04'), ('ana', 'Data', '2026-05-05', '9999-12-31')"
+)
 _DB.execute("alter table usage_events rename to shape")
 
 

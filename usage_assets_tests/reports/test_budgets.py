@@ -24,7 +24,7 @@ def test_a_short_month_starts_its_period_on_its_last_day():
     assert billing_period(date(2026, 3, 1), 31) == (date(2026, 2, 28), date(2026, 3, 30))
 
 
-def test_each_budget_counts_its_own_days_and_project(machine):
+def test_each_budget_counts_its_own_days_and_scope(machine):
     machine.configure(
         """
         [budgets]
@@ -34,11 +34,13 @@ def test_each_budget_counts_its_own_days_and_project(machine):
         [budgets.projects]
         API = { monthly_usd = 100 }
         shpo = { daily_usd = 1 }
+        [budgets.providers]
+        Codex = { monthly_usd = 20 }
         """
     )
     db = holding(
         {"ts": "2026-04-14 12:00", "cost_usd": "500"},
-        {"ts": "2026-04-15 12:00", "cost_usd": "9", "project": "/srv/api"},
+        {"ts": "2026-04-15 12:00", "cost_usd": "9", "project": "/srv/api", "provider": "codex"},
         {"ts": "2026-04-24 12:00", "cost_usd": "3"},
         {"ts": "2026-04-24 12:00", "cost_usd": None},
     )
@@ -49,9 +51,10 @@ def test_each_budget_counts_its_own_days_and_project(machine):
         ("daily budget", 3, 3, 1, "over"),
         ("monthly budget", 12, 36, 1, "at_risk"),
         ("monthly budget for API", 9, 27, 0, "ok"),
-        ("daily budget for shpo", 0, 0, 0, "ok"),
+        ("daily budget for shpo", 0, 0, 0, "no_match"),
+        ("monthly budget for agent Codex", 9, 27, 0, "at_risk"),
     ]
-    assert "Did you mean shop?" in found[-1].note
+    assert "Did you mean shop?" in found[-2].note
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from usage_assets.reports.names import matching_projects, short_projects
 from usage_assets.reports.query import KINDS, report, total
 from usage_assets_tests.reports.events import holding
 
-TEAMS = {"Platform": ("ana",), "Idle": ("zed",)}
 INSTANTS = st.datetimes(datetime(2026, 3, 28), datetime(2026, 4, 2))
 EVENTS = st.fixed_dictionaries(
     {
@@ -41,7 +40,7 @@ def test_every_kind_and_breakdown_gives_the_same_total_in_any_zone(events, zone)
     costs = [event["cost_usd"] for event in events if event["cost_usd"] is not None]
 
     for kind in KINDS:
-        found = report(db, kind, Filters(timezone=zone), breakdown="thread", teams=TEAMS)
+        found = report(db, kind, Filters(timezone=zone), breakdown="thread")
 
         assert found.totals["events"] == len(events)
         assert found.totals["output_tokens"] == sum(event["output_tokens"] for event in events)
@@ -129,15 +128,17 @@ def test_a_name_that_fits_several_projects_says_so():
     assert found.notes == ["'api' matches 2 projects: /play/api, /srv/api."]
 
 
-def test_people_outside_every_team_are_unallocated():
-    db = holding({"person": "ana", "cost_usd": "5"}, {"person": "bo"}, {})
+def test_a_call_belongs_to_its_persons_team_of_that_day_or_is_unallocated():
+    moved = {"person": "ana", "ts": "2026-05-05 12:00"}
+    db = holding({"person": "ana", "cost_usd": "5"}, {"person": "bo"}, {}, moved)
     db.execute("alter table usage_events add column team varchar default 'from a stamper'")
 
-    assert column(report(db, "team", teams=TEAMS), "team", "events") == [
+    assert column(report(db, "team"), "team", "events") == [
         ("Platform", 1),
         ("unallocated", 2),
+        ("Data", 1),
     ]
-    assert report(db, "daily", Filters.of(team="platform"), teams=TEAMS).totals["cost_usd"] == 5
+    assert report(db, "daily", Filters.of(team="platform")).totals["cost_usd"] == 5
 
 
 @settings(max_examples=30)

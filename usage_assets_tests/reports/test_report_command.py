@@ -106,8 +106,8 @@ def test_with_no_logs_it_says_where_it_looked(machine):
 
 
 def test_coverage_comes_before_a_teams_cost(shop):
-    shop.catch_up()
     shop.configure(f"[team]\nsource = '{shop.root / 'lake'}'\nmembers.Web = ['Bo']")
+    shop.catch_up()
 
     def run(*arguments):
         return shop.invoke("report", *arguments, "--no-refresh")
@@ -118,6 +118,7 @@ def test_coverage_comes_before_a_teams_cost(shop):
     assert run("team", "--format", "csv").stdout.startswith("team,")
     assert printed(shop, "report", "person", "--no-refresh")["coverage"][0]["person"] == "bo"
     assert "1 of 1 machine late or missing" in run("daily").stderr
+    assert "as of the last successful read" in run("daily").stderr
 
 
 @pytest.mark.parametrize("typed", ["04/05/2026", "2026-02-30", "202654"])

@@ -5,7 +5,12 @@ import { counted, dollars, exact, percent, rounded, shortDay, tokensOf } from ".
 import { badge, card, nothing, share, swatch } from "./parts.js";
 import { exported } from "./source.js";
 
-const VERDICTS = { ok: ["good", "On track"], at_risk: ["warn", "At risk"], over: ["bad", "Over"] };
+const VERDICTS = {
+  ok: ["good", "On track"],
+  at_risk: ["warn", "At risk"],
+  over: ["bad", "Over"],
+  no_match: ["warn", "Matches nothing"],
+};
 const TOKENS = [
   ["cache_read_tokens", "Cache read", "series-0"],
   ["cache_create_tokens", "Cache write", "series-1"],

@@ -17,6 +17,7 @@ const TITLES = {
   thread: "Threads",
 };
 const UNNAMED = { branch: "No branch", person: "This install" };
+const THREADS = { main: "Main thread", subagent: "Subagents" };
 
 // `details` has an entry for each open row: its parts, or undefined until they arrive.
 export function listCard(kind, { lists, zone }, details) {
@@ -70,7 +71,7 @@ function drillDown(kind, row, parts, zone) {
   const nameOf = (list, part) =>
     list === "session"
       ? `${sessionOf(part)[0]} · ${instant(part.first_ts, zone)}`
-      : (part.name ?? UNNAMED[list]);
+      : list === "thread" ? THREADS[part.name] : (part.name ?? UNNAMED[list]);
   return h("div.drill", null,
     kind === "session" &&
       h("p.small.wide", null, h("code", null, sessionOf(row)[1]),

@@ -10,6 +10,9 @@ import { coverageCard, emptyCard, healthCard } from "./health.js";
 import { listCard } from "./lists.js";
 import { card } from "./parts.js";
 
+// Further cards, by their names in snapshot.py. Each is drawn from its data and the whole overview.
+const CARDS = {};
+
 const STATUSES = {
   live: ["good", "Live"],
   reading: ["idle", "Reading logs"],
@@ -36,8 +39,9 @@ export function page(state) {
     return card("empty", state.status === "waiting" ? "Waiting" : STATUSES[state.status][1], null,
       h("p", null, explanation(state) || "The first time, this takes a few seconds."));
   }
+  const warnings = overview.warnings.filter((text) => !explanation(state).includes(text));
   const notices = h("div.notices", { "data-key": "notices", "aria-live": "polite" },
-    [explanation(state), ...overview.notes].map((text) => text ? h("p", null, text) : null));
+    [explanation(state), ...overview.notes, ...warnings].map((text) => text ? h("p", null, text) : null));
   const health = healthCard(overview, state.dagster_url);
   if (overview.searched) return [notices, coverageCard(overview), emptyCard(overview), health];
   const pair = (...kinds) =>
@@ -50,6 +54,8 @@ export function page(state) {
     headline(overview),
     h("div.lead", { "data-key": "lead" },
       chartCard(overview, stack), h("div.side", null, budgets(overview), cache(overview))),
+    Object.entries(CARDS).map(([name, draw]) =>
+      overview.cards[name] ? draw(overview.cards[name], overview) : null),
     calendarCard(overview),
     pair("team", "person"),
     pair("project", "session"),

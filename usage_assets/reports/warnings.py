@@ -1,0 +1,29 @@
+"""Why figures may be too low. Whatever shows figures shows these beside them."""
+
+from usage_assets.ledger import faults
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.reports.filters import Row
+from usage_assets.words import counted
+
+
+def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> list[str]:
+    """`machines` is the team's coverage, and `unpriced_events` those among the figures shown."""
+    said = faults.outages(ledger)
+    if silent := sum(machine["status"] != "ok" for machine in machines):
+        said.append(
+            f"Warning: {silent} of {counted(len(machines), 'machine')} late or missing, so recent "
+            "figures may be too low. See `usage-assets report machine`."
+        )
+    unreadable = faults.unreadable(ledger)
+    readers = sum(fault["path"] is None for fault in unreadable)
+    counts = {
+        "failed reader": readers,
+        "unreadable file": sum(bool(fault["error"]) for fault in unreadable) - readers,
+        "skipped line": sum(fault["skipped_lines"] for fault in unreadable),
+        "unpriced event": unpriced_events,
+    }
+    if left_out := ", ".join(counted(number, noun) for noun, number in counts.items() if number):
+        said.append(f"Warning: {left_out}. See `usage-assets doctor`.")
+    if barren := ", ".join(faults.barren_providers(ledger)):
+        said.append(f"Warning: no usage in the logs of {barren}. See `usage-assets doctor`.")
+    return said
