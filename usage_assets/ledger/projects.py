@@ -6,14 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from usage_assets.ledger.reading import storable
+from usage_assets.readers import repository_name
 
 _WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-# Leaves out credentials and a home folder on the server, and matches no local path.
-_REMOTE = re.compile(
-    r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+"
-    r"(?:(?:home|Users)/[^/@]+/)?([^?#@]+?)(?:\.git)?/*"
-)
 # Agents on Windows spell one folder c:\x, C:\x and \\?\C:\x.
 _DRIVE = re.compile(r"^(?:\\\\\?\\)?([a-z]:)(?=[/\\])", re.IGNORECASE)
 
@@ -46,8 +42,7 @@ def _checkout(folder: Path) -> Project:
             git = git.parent.parent.resolve()
             folder = git.parent if git.name.startswith(".") else git
     origin = _ORIGIN.search(_read(git / "config"))
-    remote = origin and not origin[1].startswith((".", "file:")) and _REMOTE.fullmatch(origin[1])
-    return Project(storable(str(folder)), f"{remote[1]}/{remote[2]}".lower() if remote else None)
+    return Project(storable(str(folder)), repository_name(origin[1] if origin else None))
 
 
 def _read(path: Path) -> str:

@@ -1,7 +1,14 @@
 """What readers share, ours in `agents` and plugins alike."""
 
 from usage_assets.readers.database import Database, Sqlite
-from usage_assets.readers.fields import Block, from_millis, modified_at, read_optional, tool_names
+from usage_assets.readers.fields import (
+    Block,
+    from_millis,
+    modified_at,
+    read_optional,
+    repository_name,
+    tool_names,
+)
 from usage_assets.readers.log import Log, UnreadableError
 from usage_assets.readers.message import Count, Message
 from usage_assets.readers.reader import (
@@ -44,6 +51,7 @@ __all__ = [
     "parse_leniently",
     "read_document",
     "read_optional",
+    "repository_name",
     "rules_beside",
     "tool_names",
     "with_remainders",

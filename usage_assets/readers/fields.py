@@ -1,5 +1,6 @@
 """Values that many formats spell the same way."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,6 +12,11 @@ from usage_assets.readers.sources import Record, read_document
 T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Leaves out credentials and a home folder on the server, and matches no local path.
+_REMOTE = re.compile(
+    r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+"
+    r"(?:(?:home|Users)/[^/@]+/)?([^?#@]+?)(?:\.git)?/*"
+)
 
 
 class Block(Record):
@@ -23,6 +29,12 @@ class Block(Record):
 def tool_names(content: Iterable[Block | str] | None) -> list[str] | None:
     blocks = () if isinstance(content, str) else content or ()
     return [block.name for block in blocks if isinstance(block, Block) and block.name] or None
+
+
+def repository_name(url: str | None) -> str | None:
+    """host/owner/name of a git remote, the same on every machine."""
+    remote = url and not url.startswith((".", "file:")) and _REMOTE.fullmatch(url)
+    return f"{remote[1]}/{remote[2]}".lower() if remote else None
 
 
 def from_millis(epoch_millis: float) -> datetime:

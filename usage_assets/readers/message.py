@@ -17,6 +17,14 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     session_id: str
     # Taken as UTC if it has no zone.
     ts: datetime
+    # A call's rows of a lower revision are ignored, as are a session's prompts of a lower one.
+    # Raise it when a reader has read records wrongly, and the right row is not the larger.
+    revision: int = 0
+    # The vendor's id for the response, where message_id is not that. Two agents may log one.
+    response_id: str | None = None
+    # Only for a source that carries several agents' or several people's calls.
+    provider: str | None = None
+    person: str | None = None
 
     # For the reader's own counting rules.
     request_id: str | None = None
@@ -35,7 +43,14 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     # A session's outranks a call's. "sha256:<hex>" stands for a path known only by its hash.
     cwd: str | None = None
     git_branch: str | None = None
+    # The remote that the agent logged, through `repository_name`.
+    repository: str | None = None
     tools: list[str] | None = None
+    # The conversation whose context the call extends, where one session_id holds several.
+    thread_id: str | None = None
+    # What a call outside the conversation was for: "compaction", "router", "title" and so on.
+    thread_kind: str | None = None
+    subagent_type: str | None = None
 
     model: str | None = None
     # The backend that served the call, where the agent can use several.

@@ -6,6 +6,7 @@ select distinct
     parent_session_id,
     coalesce(is_subagent, false) as is_subagent,
     cwd,
+    repository,
     person,
     machine,
     record_key,

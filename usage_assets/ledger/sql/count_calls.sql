@@ -1,9 +1,9 @@
 -- One row for each call of one provider and chunk. The reader's own rules are spliced in.
 create or replace temp table calls as
-with messages as materialized (
+with records as materialized (
     -- From here on the four token counters are disjoint and never null.
     select
-        * exclude (tools, source_root, source_path, load_id, loaded_at) replace (
+        * exclude (source_root, source_path, loaded_at, response_id, repository) replace (
             coalesce(tool_tokens, 0) + greatest(
                 0,
                 coalesce(input_tokens, 0) - if(
@@ -24,6 +24,14 @@ with messages as materialized (
     )
 ),
 
+messages as not materialized (
+    select *
+    from records
+    anti join (from records where revision > 0) as revised
+        on records.message_id = revised.message_id
+        and coalesce(records.revision, 0) < revised.revision
+),
+
 billable as materialized (
     select
         row_number() over () as row_id,
@@ -40,6 +48,10 @@ chosen as (
     select
         call_id,
         min(ts) as first_ts,
+        min(billable.thread_id) as thread_id,
+        min(thread_kind) as thread_kind,
+        min(subagent_type) as subagent_type,
+        list_sort(list_distinct(flatten(list(tools) filter (tools is not null)))) as tools_called,
         arg_max(
             row_id,
             (
@@ -79,7 +91,11 @@ select
     coalesce(root.ancestor_id, original.session_id) as session_id,
     coalesce(root_session.project, own_session.project, directories.project, 'unknown') as project,
     original.git_branch,
-    original.is_subagent or coalesce(own_session.is_subagent, false) as is_subagent,
+    original.is_subagent or coalesce(own_session.is_subagent, false) as in_subagent,
+    coalesce(chosen.thread_id, original.session_id) as thread_id,
+    coalesce(chosen.thread_kind, if(in_subagent, 'subagent', 'main')) as thread_kind,
+    chosen.subagent_type,
+    chosen.tools_called,
     -- A running total is dated by its latest reading.
     if(largest.grain = 'session', largest.ts, chosen.first_ts) as ts,
     coalesce(nullif(largest.model, ''), 'unknown') as model,

@@ -2,19 +2,23 @@ create or replace temp table staged as
 with files as (
     select
         file[1]::integer as file,
-        file[2] as provider,
+        file[2] as reader,
         file[3] as account,
         file[4] as source_root,
         file[5] as source_path
     from unnest($files::json::varchar[][]) as listed (file)
 )
 
-select * exclude (file), null::varchar as person, null::varchar as machine
+select
+    * exclude (file, reader) replace (coalesce(provider, reader) as provider),
+    null::varchar as machine
 from read_ndjson($paths, maximum_object_size = 2097152, hive_partitioning = false, columns = {
     role: varchar, message_id: varchar, session_id: varchar, ts: timestamp,
+    revision: integer, response_id: varchar, provider: varchar, person: varchar,
     request_id: varchar, turn_id: varchar, kind: varchar, match_on: varchar,
     parent_session_id: varchar, origin_session_id: varchar, is_subagent: boolean, is_copy: boolean,
-    cwd: varchar, git_branch: varchar, tools: 'varchar[]',
+    cwd: varchar, git_branch: varchar, repository: varchar, tools: 'varchar[]',
+    thread_id: varchar, thread_kind: varchar, subagent_type: varchar,
     model: varchar, vendor: varchar, speed: varchar, region: varchar, grain: varchar,
     stop_reason: varchar,
     input_tokens: bigint, output_tokens: bigint, cache_read_tokens: bigint,

@@ -13,6 +13,7 @@ select
         record_key::ubigint as record_key
     ),
     project as cwd,
+    null::varchar as repository,
     null::varchar[] as tools,
     'team' as source_root,
     '' as source_path

@@ -1,0 +1,25 @@
+-- More fields of readers.Message, which documents them.
+alter table raw_messages add column revision integer;
+alter table raw_messages add column response_id varchar;
+alter table raw_messages add column repository varchar;
+alter table raw_messages add column thread_id varchar;
+alter table raw_messages add column thread_kind varchar;
+alter table raw_messages add column subagent_type varchar;
+alter table raw_sessions add column repository varchar;
+
+-- The next load fills these, since the counting rules have changed.
+alter table usage_events add column thread_id varchar;
+alter table usage_events add column thread_kind varchar;
+alter table usage_events add column subagent_type varchar;
+alter table usage_events add column tools_called varchar[];
+
+-- A newer reader may find fewer prompts in a session.
+create or replace view session_prompts as
+select provider, session_id, arg_max(prompts, coalesce(revision, 0)) as prompts
+from (
+    select provider, session_id, revision, count(distinct message_id) as prompts
+    from raw_messages
+    where role = 'prompt' and not is_subagent and not is_copy
+    group by provider, session_id, revision
+)
+group by provider, session_id;
