@@ -21,6 +21,8 @@ from usage_assets.readers.scan import Scan
 from usage_assets.sql_files import sql
 
 BATCH_BYTES = 44 << 20
+# However small a file is, recording how far it was read takes memory.
+BATCH_FILES = 4000
 
 # Told the bytes read so far and the bytes to read.
 Progress = Callable[[int, int], None]
@@ -119,7 +121,8 @@ def _batches(
         if progress:
             progress(done, total_bytes)
         batch.append(part)
-        if sum(part.size_bytes for part in batch) >= BATCH_BYTES:
+        files = sum(len(part.readings) for part in batch)
+        if files >= BATCH_FILES or sum(part.size_bytes for part in batch) >= BATCH_BYTES:
             yield batch
             batch = []
     if batch:

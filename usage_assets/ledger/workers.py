@@ -12,6 +12,7 @@ from pathlib import Path
 from usage_assets.ledger.reading import Part, Task, read_part
 
 BYTES_PER_PART = 16 << 20
+FILES_PER_PART = 1000
 BYTES_WORTH_WORKERS = 96 << 20
 MOST_WORKERS = 5
 # Enough to keep a worker busy while this process commits a batch.
@@ -51,7 +52,7 @@ def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:
     for task in tasks:
         group.append(task)
         size += task.bytes_left
-        if size >= BYTES_PER_PART:
+        if size >= BYTES_PER_PART or len(group) >= FILES_PER_PART:
             yield group
             group, size = [], 0
     if group:

@@ -8,7 +8,7 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import translate
 from functools import cache
 from pathlib import Path
@@ -47,10 +47,14 @@ class Scan:
     roots: list[Root] = field(default_factory=list)
     files: list[Found] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    # Each folder that can hold logs, and the latest time in ns at which anything below it changed.
+    folders: dict[str, int] = field(default_factory=dict, compare=False)
 
 
 # A pattern in progress: its source's index, and the segments that are left to match.
 _Glob = tuple[int, tuple[str, ...]]
+# Large trees that no agent logs to, so ** does not enter them.
+_ANY_FOLDER = re.compile(r"(?!(?:node_modules|\.git|\.venv|site-packages)$)").match
 
 
 def scan(config: Config) -> Scan:
@@ -82,7 +86,7 @@ def restamp(before: Scan, written: set[str]) -> Scan | None:
                 )
             except OSError:
                 return None
-    return None if unknown else Scan(before.roots, files, before.faults)
+    return None if unknown else replace(before, files=files)
 
 
 def _stamped(reader: Reader, root: Root, path: str, source: int, status: os.stat_result) -> Found:
@@ -157,11 +161,13 @@ class _Walk:
 
     def _folder(
         self, path: str, globs: frozenset[_Glob], above: tuple[tuple[int, int], ...]
-    ) -> None:
+    ) -> int | None:
+        """Walk it, and return the latest time of change."""
         status = os.stat(path)
         identity = (status.st_dev, status.st_ino)
         if identity in above:
-            return self._fault(path, "link loop")
+            self._fault(path, "link loop")
+            return None
         if above and identity in self.visited:
             return None
         if above:
@@ -169,12 +175,14 @@ class _Walk:
         file_globs, folder_globs = _plan(globs)
         with os.scandir(path) as listing:
             entries = list(listing)
+        latest = status.st_mtime_ns
         for entry in entries:
             source = next((index for index, matches in file_globs if matches(entry.name)), None)
             if source is None and entry.is_file(follow_symlinks=False):
                 continue
-            self._entry(entry, source, folder_globs, (*above, identity))
-        return None
+            latest = max(latest, self._entry(entry, source, folder_globs, (*above, identity)) or 0)
+        self.result.folders[path] = latest
+        return latest
 
     def _entry(
         self,
@@ -182,14 +190,15 @@ class _Walk:
         source: int | None,
         folder_globs: list[tuple[Callable[[str], object], _Glob]],
         above: tuple[tuple[int, int], ...],
-    ) -> None:
+    ) -> int | None:
         try:
             if source is not None and entry.is_file():
-                return self._file(entry.path, source, entry.stat())
+                self._file(entry.path, source, entry.stat())
+                return entry.stat().st_mtime_ns
             below = frozenset(glob for matches, glob in folder_globs if matches(entry.name))
             if below and entry.is_dir():
-                self._folder(entry.path, below, above)
-            elif (below or source is not None) and entry.is_symlink():
+                return self._folder(entry.path, below, above)
+            if (below or source is not None) and entry.is_symlink():
                 entry.stat()
         except FileNotFoundError:
             if entry.is_symlink():
@@ -199,6 +208,7 @@ class _Walk:
                 self._fault(entry.path, error.strerror)
         except Exception as error:
             self._fault(entry.path, f"the reader failed ({type(error).__name__})")
+        return None
 
     def _file(self, path: str, source: int, status: os.stat_result) -> None:
         self.result.files.append(_stamped(self.reader, self.root, path, source, status))
@@ -217,7 +227,7 @@ def _plan(
     for source, segments in _expanded(globs):
         matches = re.compile(translate(segments[0]), re.IGNORECASE).match
         if segments[0] == "**":
-            folders.append((matches, (source, segments)))
+            folders.append((_ANY_FOLDER, (source, segments)))
         elif len(segments) > 1:
             folders.append((matches, (source, segments[1:])))
         else:

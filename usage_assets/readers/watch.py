@@ -1,76 +1,127 @@
 """Keeps a scan up to date from notices of writes, so that folders are seldom walked."""
 
+import atexit
+import os
+import sys
 import threading
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from heapq import nlargest
 from pathlib import Path
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import BaseObserver
+from watchfiles._rust_notify import RustNotify
 
 from usage_assets import clock
 from usage_assets.config import Config
 from usage_assets.readers.scan import Root, Scan, find_roots, restamp, scan
 
-# For what the system does not announce: network drives, links, or too many folders to watch.
+# For what the system does not announce: network drives, links, and folders that are not watched.
 FULL_SCAN_INTERVAL = timedelta(seconds=30)
-# Not openings and closings, which our own reading would set off.
-_WRITES: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-    events.DirCreatedEvent,
-    events.DirMovedEvent,
-    events.DirDeletedEvent,
-]
+# Linux takes one watch for each folder, from an allowance that the user's editor needs too.
+MOST_FOLDERS = 500
+_WATCHES_TREES = sys.platform != "linux"
+_STEP_MILLIS = 25
 
 
-class LogWatcher(events.FileSystemEventHandler):
+class _Watch:
+    """Watches until it is closed or fails, and gives every watch back in either case."""
+
+    def __init__(self, paths: Iterable[str], on_write: Callable[[Iterable[str]], None]) -> None:
+        self._notices = RustNotify(
+            list(paths),
+            debug=False,
+            force_polling=False,
+            poll_delay_ms=0,
+            recursive=_WATCHES_TREES,
+            # It would ignore a used-up allowance too, and keep what it had taken.
+            ignore_permission_denied=False,
+        )
+        self._on_write, self._stop = on_write, threading.Event()
+        self._thread = threading.Thread(target=self._listen, daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    def _listen(self) -> None:
+        with self._notices, suppress(OSError, RuntimeError):
+            while isinstance(changes := self._next_changes(), set):
+                self._on_write(path for _, path in changes)
+
+    def _next_changes(self) -> object:
+        return self._notices.watch(_STEP_MILLIS, _STEP_MILLIS, 0, self._stop)
+
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._stop.set()
+        self._thread.join()
+
+
+class LogWatcher:
     def __init__(self) -> None:
         # Rings at each write. Whoever waits for it clears it.
         self.bell = threading.Event()
-        self._observer: BaseObserver | None = None
         self._roots: set[tuple[Root, int | None]] = set()
+        self._watch: _Watch | None = None
+        self._watched: set[tuple[str, int | None]] = set()
         self._written: set[str] = set()
         self._guard = threading.Lock()
         self._found, self._walked_at = Scan(), datetime.min
 
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        with self._guard:
-            self._written.update(str(path) for path in (event.src_path, event.dest_path) if path)
-        self.bell.set()
-
     def follow(self, config: Config) -> None:
         """Watch the roots that exist now: an agent may have been installed since the last call."""
         roots = {(root, _inode(root.path)) for root in find_roots(config).roots}
-        if roots == self._roots:
-            return
-        self.close()
-        self._roots, self._observer = roots, Observer()
-        self._observer.start()
-        for path in {root.path for root, inode in roots if inode is not None}:
-            with suppress(OSError):
-                self._observer.schedule(self, path, recursive=True, event_filter=_WRITES)
-        self.bell.set()
+        if roots != self._roots:
+            self._roots, self._walked_at = roots, datetime.min
+            self.bell.set()
 
     def scan(self, config: Config) -> Scan:
         with self._guard:
             written, self._written = self._written, set()
         now = clock.now()
-        is_recent = self._observer and abs(now - self._walked_at) < FULL_SCAN_INTERVAL
+        is_recent = self._roots and abs(now - self._walked_at) < FULL_SCAN_INTERVAL
         if is_recent and (found := restamp(self._found, written)):
             self._found = found
-        else:
-            self._found, self._walked_at = scan(config), now
+            return found
+        self._found, self._walked_at = scan(config), now
+        if self._roots and self._watch_anew():
+            # For what was written before the watch began.
+            self._walked_at = datetime.min
+            self.bell.set()
         return self._found
 
     def close(self) -> None:
-        if self._observer:
-            self._observer.stop()
-            self._observer.join()
-        self._roots, self._observer, self._walked_at = set(), None, datetime.min
+        self._stop_watching()
+        self._roots = set()
+
+    def _watch_anew(self) -> bool:
+        """Watch where logs can be, the latest used first. False if there is no new watch."""
+        folders = self._found.folders
+        roots = [root.path for root, _ in self._roots if os.access(root.path, os.R_OK)]
+        latest = (
+            ()
+            if _WATCHES_TREES
+            else nlargest(MOST_FOLDERS, sorted(folders), key=folders.__getitem__)
+        )
+        wanted = {(path, _inode(path)) for path in (*roots, *latest) if path.isprintable()}
+        if wanted == self._watched and self._watch and self._watch.is_alive():
+            return False
+        self._stop_watching()
+        with suppress(OSError, RuntimeError):
+            self._watch, self._watched = _Watch((path for path, _ in wanted), self._note), wanted
+        return self._watch is not None
+
+    def _stop_watching(self) -> None:
+        if self._watch:
+            self._watch.close()
+        self._watch = None
+
+    def _note(self, paths: Iterable[str]) -> None:
+        with self._guard:
+            self._written.update(paths)
+        self.bell.set()
 
 
 def _inode(path: str) -> int | None:
