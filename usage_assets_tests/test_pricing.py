@@ -20,12 +20,14 @@ from usage_assets.config import Config, load_config
 from usage_assets.config.prices import Prices
 from usage_assets.errors import UserError
 from usage_assets.pricing import config_example, fingerprint, rates_for
-from usage_assets.pricing.catalog import MAKERS, PROVIDERS, SPEED_CONTEXTS, look_up
+from usage_assets.pricing.catalog import MAKERS, SPEED_CONTEXTS, catalog
 from usage_assets.pricing.resolve import overlay
 
 ROOT = Path(__file__).parents[1]
 EXPECTED = ROOT.parent / "shared/real-logs/expected.json"
 DEFAULTS = Prices()
+REGIONAL = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+PROFILE = "arn:aws:bedrock:us-east-1:123456789012:inference-profile"
 
 
 def prices_from(text):
@@ -45,8 +47,10 @@ def match(rates, moment, prompt):
     return found[0] if found else None
 
 
-def rate_of(model, day="2026-09-01", prompt=0, *, vendor="", speed="standard", prices=DEFAULTS):
-    return match(rates_for(model, vendor, speed, prices), datetime.fromisoformat(day), prompt)
+def rate_of(
+    model, day="2026-09-01", prompt=0, *, vendor="", speed="standard", prices=DEFAULTS, by=""
+):
+    return match(rates_for(model, vendor, speed, prices, by), datetime.fromisoformat(day), prompt)
 
 
 def cost(rate, uncached, read, output, write=0, write_1h=0, searches=0):
@@ -79,6 +83,10 @@ def assert_no_overlap(rates):
         ("claude-opus-4-6", "standard", "2026-03-13", 10_000, 200_000, 1000, "0.175"),
         ("claude-opus-4-6", "fast", "2026-05-04", 1000, 0, 1000, "0.18"),
         ("us.anthropic.claude-opus-4-6-v1", "standard", "2026-05-04", 1000, 0, 1000, "0.033"),
+        (REGIONAL, "standard", "2026-01-20", 300_000, 0, 1000, "2.00475"),
+        (f"{PROFILE}/{REGIONAL}", "standard", "2026-01-20", 1000, 0, 1000, "0.0198"),
+        ("eu.anthropic.claude-opus-4-6-v1", "standard", "2026-03-12", 300_000, 0, 0, "3.3"),
+        ("claude-opus-4-6:1m:fast", "standard", "2026-05-04", 1000, 0, 1000, "0.18"),
         ("gpt-5.4", "standard", "2026-09-01", 20_000, 280_000, 2000, "0.285"),
         ("gpt-5.5", "fast", "2026-09-01", 1000, 0, 1000, "0.0875"),
         ("gpt-5.6-luna", "fast", "2026-07-29", 1000, 0, 1000, "0.014"),
@@ -99,8 +107,8 @@ def test_random_calls_cost_what_genai_prices_says():
     chance = random.Random(1)
     compared = set()
     for maker in MAKERS:
-        for entry in PROVIDERS[maker].models:
-            if look_up(entry.id, "").entry is not entry or not entry.is_match(entry.id):
+        for entry in catalog().providers[maker].models:
+            if catalog().look_up(entry.id, "").entry is not entry or not entry.is_match(entry.id):
                 continue
             for speed in ["standard", *SPEED_CONTEXTS]:
                 rates = rates_for(entry.id, "", speed, DEFAULTS)
@@ -165,7 +173,10 @@ def test_random_calls_cost_what_genai_prices_says():
         ("gemini-2.5-pro-preview-05-06", "gemini-2.5-pro"),
         ("gemini-2.0-flash-001", "gemini-2.0-flash"),
         ("gemini-3.1-pro-preview-customtools", "gemini-3.1-pro-preview"),
-        ("gemini-3-flash", "gemini-3.5-flash"),
+        ("anthropic/claude-3.7-sonnet:thinking", "claude-3-7-sonnet-latest"),
+        ("claude-sonnet-4-5-20250929:1m", "claude-sonnet-4-5"),
+        ("claude-4-sonnet-1m-thinking", "claude-sonnet-4-0"),
+        ("grok-4.5-high", "grok-4.5"),
         ("gemini-3-flash-preview", "gemini-3-flash-preview"),
         ("composer-2.5-fast", "composer-2.5-fast"),
         ("glm-4.6", "GLM-4.6"),
@@ -194,8 +205,8 @@ def test_every_model_in_the_real_logs_is_priced():
 
 
 def test_every_overlay_entry_takes_effect():
-    for entries in overlay().prices.values():
-        for name, price in entries:
+    for price in overlay().rates:
+        for name in price.models:
             rate = rate_of(name, prompt=price.prompt_above + 1, speed=price.only_speed)
             assert rate.source == "overlay", name
 
@@ -305,6 +316,19 @@ def test_aliases_chain_follow_dates_and_may_name_their_own_snapshot():
     assert rate_of("gpt-5.2", prices=prices).input == rate_of("gpt-5.2").input
 
 
+def test_an_alias_of_one_agent_is_for_no_other():
+    assert rate_of("gemini-3-flash", by="gemini").priced_model == "gemini-3.5-flash"
+    assert rate_of("gemini-3-flash", by="cursor").priced_model == "gemini-3-flash-preview"
+    assert rate_of("kimi-code/k3", by="kimi").priced_model == "kimi-k3"
+    assert not rate_of("k3", by="pi")
+    prices = prices_from("""aliases = [
+        {name = "auto", model = "gpt-5.4", provider = "Cursor"},
+        {name = "auto", model = "o3", from = 2026-06-01},
+    ]""")
+    assert rate_of("auto", prices=prices, by="cursor").priced_model == "gpt-5.4"
+    assert rate_of("auto", prices=prices, by="copilot").priced_model == "o3"
+
+
 def test_an_alias_to_a_misspelt_model_says_so():
     prices = prices_from('aliases = [{name = "work", model = "claude-opsu-4-6"}]')
     with pytest.raises(UserError, match=r"'work'.*'claude-opsu-4-6', which has no price"):
@@ -342,7 +366,8 @@ def test_the_suggested_config_prices_the_model(model, speed):
     example = config_example(model, speed)
     assert example.replace("\n", "").isprintable()
     prices = msgspec.convert(tomllib.loads(example), Config).prices
-    assert rate_of(model, speed=speed, prices=prices).source == "config"
+    rate = rate_of(model, speed=speed, prices=prices)
+    assert (rate.source, rate.cache_write, rate.cache_write_1h) == ("config", Decimal("1.25"), 2)
 
 
 def test_the_examples_in_the_manual_are_valid():

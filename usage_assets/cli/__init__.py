@@ -25,6 +25,7 @@ GROUPS = {
         "doctor",
         "check",
         "restore",
+        "prices",
         "purge",
     ),
     "Run the Dagster pipeline": (

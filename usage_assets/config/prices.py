@@ -94,6 +94,12 @@ class Alias(Dated, frozen=True):
     name: str
     model: str
     estimate: bool = False
+    provider: str | None = None
+
+    @property
+    def only_provider(self) -> str | None:
+        """The agent that means this by the name. It outranks an alias for all agents."""
+        return self.provider.strip().lower() if self.provider else None
 
     def __post_init__(self) -> None:
         if not (name_key(self.name) and name_key(self.model)):
@@ -110,7 +116,9 @@ class Prices(Section, frozen=True):
             (name, (price.only_speed, price.above, price.since, price.before))
             for price in self.rates
             for name in price.models
-        ] + [(alias.name, (alias.since, alias.before)) for alias in self.aliases]
+        ] + [
+            (alias.name, (alias.only_provider, alias.since, alias.before)) for alias in self.aliases
+        ]
         seen = set()
         for name, scope in scopes:
             if (name_key(name), scope) in seen:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import duckdb
 
 from usage_assets.config import Config, load_config
-from usage_assets.doctor import events, logs, retention
+from usage_assets.doctor import events, logs, prices, retention
 from usage_assets.errors import UserError
 from usage_assets.finding import Finding
 from usage_assets.home import Home
@@ -66,7 +66,7 @@ def _with_warehouse(
         yield events.warehouse(ledger)
         yield from logs.examine(ledger, found)
         yield from events.counting(ledger)
-        yield from events.prices(ledger)
+        yield from prices.prices(ledger)
         yield from events.marts(ledger)
         yield from events.team(ledger)
         still_unread = {task.file.path for task in find_backlog(ledger, found).tasks}

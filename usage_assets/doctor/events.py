@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from usage_assets import pricing
 from usage_assets.finding import Finding
-from usage_assets.ledger.faults import unpriced
 from usage_assets.ledger.freshness import are_current, lagging_marts
 from usage_assets.ledger.marts import MARTS, watermarks
 from usage_assets.ledger.settings import ledger_zone, today
@@ -12,10 +10,9 @@ from usage_assets.ledger.warehouse import Ledger
 from usage_assets.team.coverage import coverage
 from usage_assets.words import counted, from_home
 
-STALE_PRICES_DAYS = 60
 _REFRESH = "usage-assets refresh"
 _CAVEATS = {
-    "partial": "logged before the reply ended, so output may be too low",
+    "partial": "logged without some of their tokens, so the counts may be too low",
     "model_guessed": "logged without a model, so it was inferred",
     "parent_unknown": "from a fork whose parent's log is gone, so history may be counted as new",
 }
@@ -59,23 +56,6 @@ def counting(ledger: Ledger) -> Iterator[Finding]:
         detail = f"{counted(events, 'event')} marked {caveat}{meaning}"
         yield Finding("counting", provider, "note", detail, count=events)
     yield from _out_of_range(ledger)
-
-
-def prices(ledger: Ledger) -> Iterator[Finding]:
-    dated = pricing.price_table_date()
-    age = max((today(ledger_zone(ledger)) - dated).days, 0)
-    detail = f"genai-prices {pricing.price_table_version()}, {counted(age, 'day')} old ({dated})"
-    if age > STALE_PRICES_DAYS:
-        yield Finding("prices", "table", "warning", f"{detail}. Upgrade usage-assets.", count=age)
-    else:
-        yield Finding("prices", "table", "ok", detail, count=age)
-    for row in unpriced(ledger):
-        detail = (
-            f"{row['model']} has no price for {counted(row['events'], 'event')} from "
-            f"{row['first_day']} to {row['last_day']}. Add to config.toml:"
-        )
-        fix = pricing.config_example(row["model"], row["speed"])
-        yield Finding("prices", row["provider"], "warning", detail, count=row["events"], fix=fix)
 
 
 def marts(ledger: Ledger) -> Iterator[Finding]:

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 import duckdb
-import msgspec
 
 from usage_assets import clock, pricing
 from usage_assets.ledger import backups, faults
-from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.days import ALL_DAYS, Days
+from usage_assets.ledger.prices import look_up_rates
 from usage_assets.ledger.settings import apply_settings, ledger_zone, today
 from usage_assets.ledger.state import State
 from usage_assets.ledger.warehouse import Ledger
@@ -64,7 +63,8 @@ def normalize(
         ledger.db.execute(sql("trace_sessions"))
         with _joins_as_written(ledger):
             for _ in _counted(ledger, provider, chunks, rules.get(provider, BY_MESSAGE_ID)):
-                _price_calls(ledger, zone.key)
+                look_up_rates(ledger)
+                ledger.db.execute(sql("price_calls"), {"zone": zone.key})
                 _store_difference(ledger, load_id, stamp)
     load = _close(ledger, load_id, state, zone)
     if state.unprocessed:
@@ -128,22 +128,6 @@ def _count_calls(ledger: Ledger, provider: str, places: tuple[int, int], rules: 
         faults.record_failed_rules(ledger, provider, str(error).partition("\n")[0])
         return False
     return True
-
-
-def _price_calls(ledger: Ledger, zone: str) -> None:
-    unseen = ledger.rows(
-        "select distinct model, vendor, speed from calls "
-        "anti join rates using (model, vendor, speed)"
-    )
-    rates: list[dict[str, object]] = []
-    for key in unseen:
-        found = pricing.rates_for(key["model"], key["vendor"], key["speed"], ledger.config.prices)
-        # A row with no rates remembers that the model has none.
-        empty = dict.fromkeys(pricing.Rate.__struct_fields__)
-        rates += [key | msgspec.structs.asdict(rate) for rate in found] or [key | empty]
-    if rates:
-        insert_rows(ledger, "rates", rates)
-    ledger.db.execute(sql("price_calls"), {"zone": zone})
 
 
 def _store_difference(ledger: Ledger, load_id: int, stamp: Stamp | None) -> None:

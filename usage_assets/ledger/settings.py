@@ -5,10 +5,11 @@ from hashlib import blake2b
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from usage_assets import clock, pricing
+from usage_assets import clock
 from usage_assets.config import Config, time_zone
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger import prices
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.state import State
 from usage_assets.ledger.warehouse import Ledger
@@ -95,7 +96,7 @@ def _changed(ledger: Ledger, state: State) -> dict[str, Any]:
     labelled = find_roots(config).roots[: len(config.roots)] if config.roots else []
     wanted = {
         "timezone": recorded_zone or expected_zone(ledger.home, config).key,
-        "prices": pricing.fingerprint(config.prices),
+        "prices": prices.fingerprint(ledger),
         "counting": blake2b(counting.encode(), digest_size=8).hexdigest(),
         # The rules of an uninstalled reader are kept: its history must not be recounted.
         "rules": (state.rules or {}) | installed,

@@ -12,12 +12,14 @@ import msgspec
 
 from usage_assets.config import prices as price_config
 from usage_assets.config.prices import Prices
+from usage_assets.pricing.names import names_reached
 from usage_assets.pricing.rate import Rate
 
 __all__ = [
     "Rate",
     "config_example",
     "fingerprint",
+    "names_reached",
     "price_table_date",
     "price_table_version",
     "rates_for",
@@ -25,11 +27,21 @@ __all__ = [
 ]
 
 
-def rates_for(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
-    """The rates of a model as logged. No two overlap; a call that matches none is unpriced."""
+def rates_for(
+    model: str,
+    vendor: str,
+    speed: str,
+    prices: Prices,
+    provider: str = "",
+    table: bytes | None = None,
+) -> list[Rate]:
+    """The rates of a model as an agent logs it. No two overlap; a call that fits none is unpriced.
+
+    `table` is what `prices update` took.
+    """
     from usage_assets.pricing.resolve import resolve
 
-    return resolve(model, vendor, speed, prices)
+    return resolve(model, vendor, speed, prices, provider, table)
 
 
 def start_loading() -> None:
@@ -37,9 +49,9 @@ def start_loading() -> None:
     Thread(target=import_module, args=[f"{__name__}.resolve"]).start()
 
 
-def fingerprint(prices: Prices) -> str:
+def fingerprint(prices: Prices, table_digest: str = "") -> str:
     """Changes with anything that could change what `rates_for` returns."""
-    digest = hashlib.sha256(msgspec.json.encode([price_table_version(), prices]))
+    digest = hashlib.sha256(msgspec.json.encode([price_table_version(), table_digest, prices]))
     for path in [*sorted(Path(__file__).parent.iterdir()), Path(price_config.__file__)]:
         if path.suffix in (".py", ".toml"):
             digest.update(path.read_bytes())
@@ -69,6 +81,8 @@ def config_example(model: str, speed: str = "standard") -> str:
         "input = 1.00  # USD per million tokens: put in the real rates",
         "output = 5.00",
         "cache_read = 0.10",
+        "cache_write = 1.25  # The same as input, if writes cost nothing extra",
+        "cache_write_1h = 2.00",
     ]
     return "\n".join(lines)
 

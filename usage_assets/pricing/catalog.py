@@ -1,22 +1,22 @@
 """genai-prices as a table: a strict look-up of names, and its prices flattened into rates."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from genai_prices import types
-from genai_prices.data import providers
+from genai_prices import data, types
 from genai_prices.data_snapshot import find_provider_by_id
 
 from usage_assets.config.prices import name_key
 from usage_assets.pricing.names import BEDROCK_REGIONAL, is_local, spellings
 from usage_assets.pricing.rate import MINUTES_IN_DAY, NO_PROMPT_LIMIT, Rate, midnight
 
-PROVIDERS = {provider.id: provider for provider in providers}
 # Google is last because it also resells the models of others.
 MAKERS = (
     *("anthropic", "openai", "x-ai", "deepseek", "moonshotai", "zai", "minimax", "mistral"),
@@ -37,55 +37,87 @@ class Listing(NamedTuple):
 
     names: list[str]
     entry: types.ModelInfo | None = None
-    # The maker's rates do not hold for it, as on Bedrock's regional endpoints.
+    # The maker's rates do not hold for it, as on a local backend.
     is_resold: bool = False
+    # On Bedrock's regional endpoints: the name there, and its multiple of the maker's rates.
+    surcharge: tuple[str, Decimal] | None = None
 
 
-def look_up(model: str, vendor: str) -> Listing:
-    """The maker's entry for a name, or else the vendor's."""
-    names = spellings(model)
-    if is_local(vendor):
-        return Listing(names, is_resold=True)
-    listing = _find(names, MAKERS)
-    if regional := next(filter(BEDROCK_REGIONAL.match, names), None):
-        entry = PROVIDERS["aws"].find_model(regional) if listing else _entry("aws", regional)
-        # Older models carry no regional surcharge, and the maker's entry for them is fuller.
-        if listing is None or _input_rate(entry) != _input_rate(listing.entry):
-            return Listing(listing.names if listing else names, entry, is_resold=True)
-    if listing is None and (seller := find_provider_by_id(providers, vendor)):
-        listing = _find(names, (seller.id,))
-    return listing or Listing(names)
+class Catalog:
+    def __init__(self, providers: Iterable[types.Provider]) -> None:
+        self.providers = {provider.id: provider for provider in providers}
+        self._entries_by_name = cache(self._index)
+
+    @classmethod
+    def parse(cls, table: bytes) -> "Catalog":
+        # The library reads a table only as part of a download. Its version is pinned.
+        return cls(types._providers_from_raw(json.loads(table)))
+
+    def over(self, earlier: "Catalog") -> "Catalog":
+        """With the models that only the earlier table has."""
+        merged = self.providers | earlier.providers
+        for key in self.providers.keys() & earlier.providers.keys():
+            models = self.providers[key].models
+            known = {model.id for model in models}
+            left_out = [model for model in merged[key].models if model.id not in known]
+            merged[key] = replace(merged[key], models=models + left_out)
+        return Catalog(merged.values())
+
+    def look_up(self, model: str, vendor: str) -> Listing:
+        """The maker's entry for a name, or else the vendor's."""
+        names = spellings(model)
+        if is_local(vendor):
+            return Listing(names, is_resold=True)
+        listing = self._find(names, MAKERS)
+        if regional := next(filter(BEDROCK_REGIONAL.match, names), None):
+            if listing and listing.entry:
+                return _regional(listing, listing.entry, self.providers["aws"].find_model(regional))
+            return Listing(names, self._entry("aws", regional), is_resold=True)
+        if listing is None and (seller := find_provider_by_id([*self.providers.values()], vendor)):
+            listing = self._find(names, (seller.id,))
+        return listing or Listing(names)
+
+    def _find(self, names: list[str], provider_ids: tuple[str, ...]) -> Listing | None:
+        for position, name in enumerate(names):
+            for seller in provider_ids:
+                if entry := self._entry(seller, name):
+                    # A plainer name may be another model: gpt-4o is not gpt-4o-2024-05-13.
+                    same = [one for one in names[position:] if self._entry(seller, one) is entry]
+                    return Listing([*names[:position], *same, entry.id], entry)
+        return None
+
+    def _entry(self, provider_id: str, name: str) -> types.ModelInfo | None:
+        entries = self._entries_by_name(provider_id)
+        stem = name
+        while name_key(stem) not in entries and (tag := RELEASE_TAG.search(stem)):
+            stem = stem[: tag.start()]
+        entry = entries.get(name_key(stem))
+        return entry if entry and (stem == name or entry.is_match(name)) else None
+
+    def _index(self, provider_id: str) -> dict[str, types.ModelInfo]:
+        """Reads the text of each `contains` or `starts_with` rule as a whole name."""
+        models = self.providers[provider_id].models
+        by_rule = {name_key(text): model for model in models[::-1] for text in _texts(model.match)}
+        return {name_key(model.id): model for model in models} | by_rule
 
 
-def _input_rate(entry: types.ModelInfo | None) -> Decimal | None:
-    return _above(-1, entry.get_prices(datetime.max).input_mtok) if entry else None
+@lru_cache(maxsize=2)
+def catalog(table: bytes | None = None) -> Catalog:
+    """The pinned table, under the one that `prices update` took."""
+    return Catalog.parse(table).over(catalog(None)) if table else Catalog(data.providers)
 
 
-def _find(names: list[str], provider_ids: tuple[str, ...]) -> Listing | None:
-    for position, name in enumerate(names):
-        for provider_id in provider_ids:
-            if entry := _entry(provider_id, name):
-                # A plainer name may be another model: gpt-4o is not gpt-4o-2024-05-13.
-                same = [other for other in names[position:] if _entry(provider_id, other) is entry]
-                return Listing([*names[:position], *same, entry.id], entry)
-    return None
-
-
-def _entry(provider_id: str, name: str) -> types.ModelInfo | None:
-    entries = _entries_by_name(provider_id)
-    stem = name
-    while name_key(stem) not in entries and (tag := RELEASE_TAG.search(stem)):
-        stem = stem[: tag.start()]
-    entry = entries.get(name_key(stem))
-    return entry if entry and (stem == name or entry.is_match(name)) else None
-
-
-@cache
-def _entries_by_name(provider_id: str) -> dict[str, types.ModelInfo]:
-    """Reads the text of each `contains` or `starts_with` rule as a whole name."""
-    models = PROVIDERS[provider_id].models
-    by_rule = {name_key(text): model for model in models[::-1] for text in _texts(model.match)}
-    return {name_key(model.id): model for model in models} | by_rule
+def _regional(listing: Listing, makers: types.ModelInfo, aws: types.ModelInfo | None) -> Listing:
+    """Bedrock's entries lack tiers and dates, so the maker's is scaled where it fits."""
+    if aws:
+        here, there = (entry.get_prices(datetime.max) for entry in (aws, makers))
+        pairs = (here.input_mtok, there.input_mtok), (here.output_mtok, there.output_mtok)
+        factors = {_above(-1, own) / (_above(-1, listed) or Decimal(1)) for own, listed in pairs}
+        if factors == {1}:
+            return listing
+        if len(factors) == 1:
+            return Listing([aws.id, *listing.names], makers, surcharge=(aws.id, factors.pop()))
+    return Listing(listing.names, aws, is_resold=True)
 
 
 def _texts(rule: types.MatchLogic) -> Iterator[str]:

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from usage_assets.config.prices import TOKEN_RATES, Alias, Price, Prices, name_key
 from usage_assets.errors import UserError
-from usage_assets.pricing.catalog import Listing, listed_rates, look_up
+from usage_assets.home import config_file
+from usage_assets.pricing.catalog import Catalog, Listing, catalog, listed_rates
 from usage_assets.pricing.names import FAST_SUFFIX
 from usage_assets.pricing.rate import Rate, clipped, scaled, stacked
 
@@ -30,29 +31,35 @@ def _precedence(price: Price) -> tuple[int, int, date, bool]:
 
 
 class Layer:
-    """A price table, indexed by name. Each name's entries are in order of precedence."""
+    """An agent's prices, indexed by name. Each name's entries are in order of precedence."""
 
-    def __init__(self, source: str, table: Prices) -> None:
+    def __init__(self, source: str, table: Prices, provider: str) -> None:
         self.source = source
         self.prices: dict[str, list[tuple[str, Price]]] = {}
         self.aliases: dict[str, list[Alias]] = {}
         for price in sorted(table.rates, key=_precedence):
             for name in price.models:
                 self.prices.setdefault(name_key(name), []).append((name, price))
-        for alias in sorted(table.aliases, key=lambda a: (-a.since.toordinal(), a.before)):
+        aliases = (alias for alias in table.aliases if alias.only_provider in (None, provider))
+        for alias in sorted(
+            aliases, key=lambda a: (not a.provider, -a.since.toordinal(), a.before)
+        ):
             self.aliases.setdefault(name_key(alias.name), []).append(alias)
 
 
 @cache
-def overlay() -> Layer:
+def overlay() -> Prices:
     text = Path(__file__).with_name("overlay.toml").read_text(encoding="utf-8")
-    return Layer("overlay", msgspec.convert(tomllib.loads(text), Prices))
+    return msgspec.convert(tomllib.loads(text), Prices)
 
 
-def resolve(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
+def resolve(
+    model: str, vendor: str, speed: str, prices: Prices, provider: str, table: bytes | None
+) -> list[Rate]:
     if len(model) > LONGEST_NAME:
         return []
-    rates = Resolver(Layer("config", prices)).rates(model, vendor, speed)
+    layers = Layer("config", prices, provider), Layer("overlay", overlay(), provider)
+    rates = Resolver(*layers, catalog(table)).rates(model, vendor, speed)
     rates.sort(key=lambda rate: (rate.valid_from, rate.minute_from, rate.prompt_above))
     return [
         replace(
@@ -66,22 +73,24 @@ def resolve(model: str, vendor: str, speed: str, prices: Prices) -> list[Rate]:
 
 class Resolver(msgspec.Struct, frozen=True):
     config: Layer
+    overlay: Layer
+    catalog: Catalog
     # An alias is followed once: its target may be another spelling of its own name.
     followed: tuple[Alias, ...] = ()
 
     def rates(self, model: str, vendor: str, speed: str) -> list[Rate]:
-        listing = look_up(model, vendor)
+        listing = self.catalog.look_up(model, vendor)
         plain, has_suffix = FAST_SUFFIX.subn("", model.strip().lower())
         if has_suffix and speed in ("standard", "fast") and not self._is_known(listing):
-            listing, speed = look_up(plain, vendor), "fast"
-        layers = (self.config,) if listing.is_resold else (self.config, overlay())
+            listing, speed = self.catalog.look_up(plain, vendor), "fast"
+        layers = (self.config,) if listing.is_resold else (self.config, self.overlay)
         return self._layered(listing, speed, layers)
 
     def _is_known(self, listing: Listing) -> bool:
         return listing.entry is not None or any(
             key in layer.prices or key in layer.aliases
             for key in map(name_key, listing.names)
-            for layer in (self.config, overlay())
+            for layer in (self.config, self.overlay)
         )
 
     def _layered(self, listing: Listing, speed: str, layers: tuple[Layer, ...]) -> list[Rate]:
@@ -89,6 +98,9 @@ class Resolver(msgspec.Struct, frozen=True):
             return list(listed_rates(listing.entry, speed)) if listing.entry else []
         top = layers[0]
         below = self._layered(listing, speed, layers[1:])
+        if top is self.config and listing.surcharge:
+            regional, factor = listing.surcharge
+            below = [replace(scaled(rate, factor), priced_model=regional) for rate in below]
         rates: list[Rate] = []
         for key in dict.fromkeys(map(name_key, listing.names)):
             aliased = [
@@ -110,12 +122,14 @@ class Resolver(msgspec.Struct, frozen=True):
         return stacked(rates + below)
 
     def _aliased(self, alias: Alias, speed: str, source: str) -> list[Rate]:
-        onward = Resolver(self.config, (*self.followed, alias))
+        onward = replace(self, followed=(*self.followed, alias))
         rates = onward.rates(alias.model, "", speed)
-        if not rates and not self._is_known(look_up(FAST_SUFFIX.sub("", alias.model), "")):
+        if not rates and not self._is_known(
+            self.catalog.look_up(FAST_SUFFIX.sub("", alias.model), "")
+        ):
             raise UserError(
-                f"The alias {alias.name!r} in config.toml points to {alias.model!r}, which has no "
-                "price. Correct the name, or price it under [[prices.rates]]."
+                f"The alias {alias.name!r} in {config_file()} points to {alias.model!r}, "
+                "which has no price. Correct the name, or price it under [[prices.rates]]."
             )
         source = "estimate" if alias.estimate else source
         return [_credited(rate, source) for rate in clipped(rates, alias.since, alias.before)]

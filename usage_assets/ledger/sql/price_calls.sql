@@ -14,10 +14,21 @@ with rated as (
         + (calls.cache_create_tokens - calls.cache_create_1h_tokens) * rates.cache_write
         + calls.cache_create_1h_tokens * rates.cache_write_1h as with_cache,
         (calls.input_tokens + calls.cache_read_tokens + calls.cache_create_tokens) * rates.input
-        + calls.output_tokens * rates.output as without_cache
+        + calls.output_tokens * rates.output as without_cache,
+        (with_cache * scale + calls.web_searches * rates.search_fee)::decimal(28, 12) as rated_usd,
+        -- A reported cost of zero means a subscription or no price, never a free call.
+        coalesce(calls.reported_cost_usd, 0) > 0 and (
+            rated_usd is null
+            -- Billed by the request, or for more tokens than were logged.
+            or calls.input_tokens + calls.output_tokens
+            + calls.cache_read_tokens + calls.cache_create_tokens = 0
+            or calls.caveat is not distinct from 'partial' and rates.source != 'config'
+            and round(calls.reported_cost_usd - rated_usd, 6) > 0
+        ) as is_reported
     from calls
     left join rates
-        on calls.model = rates.model and calls.vendor = rates.vendor and calls.speed = rates.speed
+        on calls.provider = rates.provider
+        and calls.model = rates.model and calls.vendor = rates.vendor and calls.speed = rates.speed
         and calls.ts >= rates.valid_from and calls.ts < rates.valid_before
         and hour(calls.ts) * 60 + minute(calls.ts) >= rates.minute_from
         and hour(calls.ts) * 60 + minute(calls.ts) < rates.minute_before
@@ -48,12 +59,8 @@ select
     cache_create_tokens,
     cache_create_1h_tokens,
     web_searches,
-    -- A reported cost of zero means a subscription or no price, never a free call.
-    coalesce(
-        (with_cache * scale + web_searches * search_fee)::decimal(28, 12),
-        nullif(reported_cost_usd, 0)
-    ) as cost_usd,
-    coalesce(source, case when reported_cost_usd > 0 then 'reported' end) as cost_source,
+    if(is_reported, reported_cost_usd, rated_usd) as cost_usd,
+    if(is_reported, 'reported', source) as cost_source,
     reported_cost_usd,
     ((without_cache - with_cache) * scale)::decimal(28, 12) as cache_savings_usd,
     caveat,

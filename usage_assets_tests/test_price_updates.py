@@ -1,0 +1,158 @@
+import json
+from datetime import date
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pytest
+
+from usage_assets_tests import logs
+
+MILLION = {"input_tokens": 1_000_000, "output_tokens": 0}
+MODELS = ("claude-haiku-4-5", "claude-new-9", "claude-opus-4-5")
+
+
+def maker(id="anthropic", **prices):
+    models = [
+        {"id": name, "match": {"equals": name}, "prices": price} for name, price in prices.items()
+    ]
+    return {"id": id, "name": id, "api_pattern": "x", "models": models}
+
+
+def rate(input):
+    return {"input_mtok": input, "output_mtok": 5}
+
+
+def from_day(day, before, after):
+    return [{"prices": rate(before)}, {"constraint": {"start_date": day}, "prices": rate(after)}]
+
+
+NEWER = [maker(**{"claude-haiku-4-5": from_day("2026-01-01", 1, 2), "claude-new-9": rate(7)})]
+
+
+@pytest.fixture(autouse=True)
+def history(machine):
+    calls = (logs.claude_call(name, body={"model": name, "usage": MILLION}) for name in MODELS)
+    machine.write(logs.CLAUDE_LOG, *calls)
+    assert costs(machine) == [1, None, 5]
+
+
+def costs(machine):
+    return [event["cost_usd"] for event in sorted(machine.events(), key=lambda e: e["model"])]
+
+
+def update(machine, table):
+    data = table if isinstance(table, bytes) else json.dumps(table).encode()
+    return machine.invoke("prices", "update", machine.write("prices.json", data))
+
+
+@pytest.fixture
+def server():
+    class Makers(BaseHTTPRequestHandler):
+        def do_GET(self):
+            running.asked += 1
+            self.send_response(200 if self.path == "/prices" else 503)
+            self.end_headers()
+            self.wfile.write(json.dumps({"units": {}, "providers": NEWER}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Makers) as running:
+        running.asked, running.address = 0, f"http://127.0.0.1:{running.server_port}"
+        Thread(target=running.serve_forever, args=[0.01]).start()
+        yield running
+        running.shutdown()
+
+
+def test_an_update_reprices_history_with_its_cause_and_can_be_taken_back(machine):
+    result = update(machine, json.dumps(NEWER).encode("utf-16"))
+
+    assert "1 new model, and other prices for 1 model" in result.stdout
+    assert "from $6.00 to $14.00, and unpriced events from 1 to 0" in result.stdout
+    assert costs(machine) == [2, 7, 5]
+    assert machine.rows("select cause, cost_after_usd from restatements order by load_id")[-1] == {
+        "cause": "price_change",
+        "cost_after_usd": 14,
+    }
+    assert "Repriced 0 events" in update(machine, NEWER).stdout
+
+    machine.invoke("prices", "reset")
+
+    assert costs(machine) == [1, None, 5]
+
+
+def test_a_model_that_a_later_table_leaves_out_keeps_its_price(machine):
+    update(machine, NEWER)
+    update(machine, [maker(**{"claude-opus-4-5": rate(4)})])
+
+    assert costs(machine) == [2, 7, 4]
+
+
+def test_a_release_with_a_newer_table_outranks_the_update(machine, monkeypatch):
+    update(machine, NEWER)
+    monkeypatch.setattr("usage_assets.pricing.price_table_date", lambda: date(2030, 1, 1))
+
+    assert costs(machine) == [1, None, 5]
+
+
+def test_an_update_can_bring_the_model_that_an_alias_waits_for(machine):
+    machine.configure('[[prices.aliases]]\nname = "claude-opus-4-5"\nmodel = "claude-new-9"')
+    assert machine.invoke("report").exit_code == 1
+
+    update(machine, NEWER)
+
+    assert costs(machine) == [2, 7, 7]
+
+
+def test_the_makers_are_asked_only_by_the_command(machine, server, monkeypatch):
+    monkeypatch.setattr("genai_prices.update_prices.DEFAULT_UPDATE_URL", f"{server.address}/prices")
+    for command in ("report", "doctor"):
+        machine.invoke(command)
+    assert server.asked == 0
+
+    failed = machine.invoke("prices", "update", f"{server.address}/down")
+    assert (failed.exit_code, costs(machine)) == (1, [1, None, 5])
+    assert "answered 503" in failed.stderr
+    machine.invoke("prices", "update")
+
+    assert (server.asked, costs(machine)) == (2, [2, 7, 5])
+    assert "with the update of" in machine.invoke("doctor", "--format", "json").stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [
+        (b"<html>", "not the JSON of genai-prices"),
+        (json.dumps(NEWER).encode()[:-9], "not the JSON of genai-prices"),
+        ({"gpt-5": {"input_cost_per_token": 1}}, "missing required field `providers`"),
+        ([], "has no prices"),
+        ([maker(x=rate("free"))], "cannot read it"),
+        ([maker(x=rate(1), y=rate(-1))], "tokens for 'y'"),
+        ([maker(x=rate(3e-6))], "tokens for 'x'"),
+        ([maker(x=rate(1e9))], "tokens for 'x'"),
+        ([maker(x=[])], "tokens for 'x'"),
+        (
+            [maker(id, x=from_day("2026-03-01", 1, 2)) for id in ("anthropic", "openai", "google")],
+            "older: its last change is of 2026-03-01",
+        ),
+    ],
+)
+def test_a_bad_table_changes_nothing(machine, table, reason):
+    result = update(machine, table)
+
+    assert result.exit_code == 1
+    assert reason in result.stderr
+    assert costs(machine) == [1, None, 5]
+    assert machine.rows("from price_update") == []
+
+
+def test_a_rate_that_matches_no_model_gets_a_warning(machine):
+    machine.configure("""[prices]
+        rates = [{model = ["claude-opsu-4-5", "Claude-Haiku-4.5"], times = 0.5},
+                 {model = "mine", input = 3, output = 3}]
+        aliases = [{name = "claude-new-9", model = "ours"}, {name = "ours", model = "mine"}]""")
+    assert costs(machine) == [Decimal("0.5"), 3, 5]
+
+    findings = json.loads(machine.invoke("doctor", "--format", "json").stdout)
+
+    [warning] = [row for row in findings if "matches no model" in row["detail"]]
+    assert warning["detail"].startswith("'claude-opsu-4-5' under [prices]")
+    assert warning["detail"].endswith("Did you mean 'claude-opus-4-5'?")
