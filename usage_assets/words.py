@@ -46,3 +46,9 @@ def duration(span: timedelta) -> str:
     if minutes < 120:
         return f"{minutes} min"
     return f"{minutes / 60:.0f} h" if minutes < 48 * 60 else f"{minutes / (24 * 60):.0f} days"
+
+
+def window_name(minutes: int) -> str:
+    """The length of a limit's window, such as "5-hour" or "weekly"."""
+    named = {24 * 60: "daily", 7 * 24 * 60: "weekly", 30 * 24 * 60: "monthly"}
+    return named.get(minutes) or f"{minutes / 60:.3g}-hour"

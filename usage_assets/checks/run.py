@@ -1,7 +1,7 @@
 """All checks in one pass, with their alerts: what `check` and Dagster's checks both call."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from filelock import FileLock
@@ -19,10 +19,12 @@ from usage_assets.ledger.settings import expected_zone, ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.load import load
 from usage_assets.readers.reader import installed_readers
+from usage_assets.reports import limits
 from usage_assets.reports.budgets import budget_status
 from usage_assets.words import counted, dollars
 
 _BUDGET_SEVERITY: dict[str, Severity] = {"at_risk": "warning", "over": "error"}
+_LIMIT_SEVERITY: dict[str, Severity] = {"near": "warning", "reached": "error"}
 
 
 def run_checks(home: Home, config: Config, progress: Progress | None = None) -> list[Finding]:
@@ -71,6 +73,7 @@ def _ledger(ledger: Ledger) -> Iterator[Finding]:
     yield from gaps.silent_machines(ledger)
     yield from anomalies.volume_of_agents(ledger, today(zone), since)
     yield from _budgets(ledger, today(zone))
+    yield from _limits(ledger, zone)
     yield from late_data.backfills(ledger, since)
     yield from late_data.restated_days(ledger, since)
     yield from gaps.unread_logs(ledger)
@@ -103,6 +106,17 @@ def _budgets(ledger: Ledger, day: date) -> Iterator[Finding]:
         yield Finding(
             "budget", budget.name, budget.status, detail, severity, start, episode=str(start)
         )
+
+
+def _limits(ledger: Ledger, zone: ZoneInfo) -> Iterator[Finding]:
+    for window in limits.current(ledger):
+        resets = window["resets_at"].replace(tzinfo=UTC).astimezone(zone)
+        detail = f"{window['used_percent']:.0f}% used; resets {resets:%b %d %H:%M}"
+        status = window["status"]
+        # The first reading tells one window from the next: the time of the reset drifts.
+        episode = str(window["first_read_at"])
+        severity = _LIMIT_SEVERITY.get(status)
+        yield Finding("limit", window["title"], status, detail, severity, episode=episode)
 
 
 def _delta_tables(config: Config, zone: ZoneInfo) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from usage_assets.words import counted, dollars, exact, rounded
 _HEADINGS = {
     "week": "Week of",
     "block_start": "Block start",
+    "logged_by": "Window",
     "provider": "Agent",
     "session_id": "Session",
     "git_branch": "Branch",
@@ -34,7 +35,7 @@ _HEADINGS = {
     "cache_savings_usd": "Cache\nsaved",
 }
 _NEVER_WRAPPED = ("day", "week", "month", "block_start", "last_ts")
-_NAME_OF_NONE = {"person": "(local)", "machine": "(local)"}
+_NAME_OF_NONE = {"person": "(local)", "machine": "(local)", "logged_by": "inferred"}
 _STATUS_STYLES = {
     "ok": None,
     "late": tables.DOUBTFUL,
@@ -220,7 +221,8 @@ def _print_current_block(block: Row, zone: ZoneInfo) -> None:
     hours, minutes = divmod(int((block["block_end"] - clock.now()).total_seconds()) // 60, 60)
     say()
     end = _text(block["block_end"], zone)[-5:]
-    say(f"The current block ends at {end}, in {hours} h {minutes} min.", tables.GOOD)
+    basis = f"Logged by {block['logged_by']}" if block["logged_by"] else "Inferred from the calls"
+    say(f"The current block ends at {end}, in {hours} h {minutes} min. {basis}.", tables.GOOD)
     if block["tokens_per_minute"] is None:
         return
     rate = f"{rounded(block['tokens_per_minute'])} tokens a minute"

@@ -78,6 +78,8 @@ class Checks(Section, frozen=True):
     cron: str = _CHECKS_CRON
     # For how many days, today included, an anomaly is a current failure.
     current_days: Days = 2
+    # From this share of a plan's limit on, there is a warning.
+    limit_percent: Annotated[float, msgspec.Meta(gt=0, le=100)] = 80
     volume: Volume = Volume()
     backfill: Backfill = Backfill()
     arrivals: tuple[Arrival, ...] = ()

@@ -18,6 +18,9 @@ def archive_staged(ledger: Ledger) -> int:
     records how far the source has been read.
     """
     load_id = ledger.state().load + 1
+    if ledger.value("select bool_or(role = 'limits') from staged"):
+        ledger.db.execute(sql("archive_limits"))
+    ledger.db.execute("alter table staged drop column if exists limits")
     added: int = ledger.value(sql("archive_messages"), {"load": load_id, "now": clock.now()})
     has_sessions = ledger.value("select bool_or(role = 'session') from staged")
     if has_sessions:

@@ -75,11 +75,12 @@ def apply_settings(ledger: Ledger) -> State:
             if "rules" in changed:
                 ledger.db.execute("delete from faults where stage = 'rules'")
             for provider, root, account in changed.get("accounts", ()):
-                ledger.db.execute(
-                    "update raw_messages set account = $3 "
-                    "where provider = $1 and source_root = $2 and account != $3",
-                    [provider, root, account],
-                )
+                for table in ("raw_messages", "limit_readings"):
+                    ledger.db.execute(
+                        f"update {table} set account = $3 "
+                        "where provider = $1 and source_root = $2 and account != $3",
+                        [provider, root, account],
+                    )
             if state.timezone:
                 request_rebuild(ledger, _CAUSES[next(iter(changed))])
         state = ledger.state()

@@ -10,7 +10,7 @@ from usage_assets.readers.fields import (
     tool_names,
 )
 from usage_assets.readers.log import Log, UnreadableError
-from usage_assets.readers.message import Count, Message
+from usage_assets.readers.message import Count, Limit, Message
 from usage_assets.readers.reader import (
     Reader,
     Source,
@@ -35,6 +35,7 @@ __all__ = [
     "Database",
     "JsonDocument",
     "JsonLines",
+    "Limit",
     "Log",
     "Message",
     "Reader",

@@ -7,11 +7,20 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**13)] | None
 """A token counter. Agents leave counters out or write null; both mean none."""
 
 
+class Limit(msgspec.Struct, gc=False):
+    """How much of one window of a plan's limit is used."""
+
+    window_minutes: Annotated[int, msgspec.Meta(gt=0, le=10**6)]
+    used_percent: Annotated[float, msgspec.Meta(ge=0, le=10**6)]
+    # In UTC.
+    resets_at: datetime
+
+
 class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     """What the archive keeps of one log record. No field may hold conversation text."""
 
     # A "session" says where a session began and which one it came from; it has no counters.
-    role: Literal["call", "prompt", "session"] = "call"
+    role: Literal["call", "prompt", "session", "limits"] = "call"
     # Made of the vendor's ids, never of a path or an offset. Copies of a call share it.
     message_id: str
     session_id: str
@@ -25,6 +34,9 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     # Only for a source that carries several agents' or several people's calls.
     provider: str | None = None
     person: str | None = None
+
+    # Only on the role "limits", whose `kind` names the limit unless it is the plan's main one.
+    limits: list[Limit] | None = None
 
     # For the reader's own counting rules.
     request_id: str | None = None

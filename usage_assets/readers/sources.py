@@ -72,7 +72,7 @@ def parse_leniently(
         is_counted = False
         for message in parse(without_odd_fields(bytes(data), _decoder(shape))):
             message.caveat = message.caveat or "odd_field"
-            is_counted |= message.role != "session"
+            is_counted |= message.role in ("call", "prompt")
             yield message
         if not is_counted:
             raise  # The field may have been the usage itself.

@@ -20,7 +20,9 @@ from usage_assets.team.coverage import coverage
 TEAM_KINDS = ("person", "team", "machine")
 # Kinds that are no grouping of the events. Each names a function from a ledger and filters to a
 # Report, which is imported only when it is asked for. cli/<kind>_table.py prints its table.
-SUPPLIED_KINDS: dict[str, str] = {}
+SUPPLIED_KINDS: dict[str, str] = {
+    "limits": "usage_assets.reports.limits:report",
+}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from usage_assets.errors import UserError
 from usage_assets.reports import blocks
-from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, SUMS, TOKENS
+from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -41,7 +41,7 @@ KINDS = {
     "provider": Kind(("provider",), ("sessions", "models"), _COSTLIEST),
     "account": Kind(("account",), ("sessions",), _COSTLIEST),
     "branch": Kind(("project", "git_branch"), ("sessions", "first_ts", "last_ts"), _COSTLIEST),
-    "blocks": Kind(("block_start",), ("first_ts", "last_ts", "models"), "block_start"),
+    "blocks": Kind(("block_start", "logged_by"), ("first_ts", "last_ts", "models"), "block_start"),
     "person": Kind(("person", "team"), ("sessions", "last_ts"), _COSTLIEST),
     "team": Kind(("team",), ("people", "sessions"), _COSTLIEST),
     "cost-centre": Kind(("cost_centre",), ("people", "sessions"), _COSTLIEST),
@@ -80,11 +80,11 @@ def report(
     resolved, notes = resolve(db, filters or Filters())
     events = select(resolved, [name for name in (*keys, breakdown) if name in JOINED])
     if kind == "blocks":
-        events = blocks.with_block_start(db, events, resolved)
+        events = blocks.with_blocks(db, events, resolved)
     columns = (*keys, *details, *MEASURES)
     rows = _group(db, events, keys, details, order, week_start)
     if kind == "blocks":
-        rows = [row | blocks.outlook(row, sum(row[name] for name in TOKENS)) for row in rows]
+        rows = blocks.with_outlook(rows)
         columns += blocks.OUTLOOK
     if breakdown:
         parts = defaultdict(list)

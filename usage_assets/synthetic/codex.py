@@ -7,11 +7,6 @@ from usage_assets.synthetic.calls import Call
 from usage_assets.synthetic.dice import Dice, Record, json_lines, stamp
 from usage_assets.synthetic.workload import Session
 
-RATE_LIMITS = {
-    "primary": {"used_percent": 4.0, "window_minutes": 300, "resets_in_seconds": 17605},
-    "secondary": {"used_percent": 29.0, "window_minutes": 10080, "resets_in_seconds": 319293},
-}
-
 
 def files(dice: Dice, session: Session) -> Iterator[tuple[str, bytes]]:
     main = Rollout(dice, session, session.calls)
@@ -81,7 +76,7 @@ class Rollout:
         self._add_message("user", "input_text", prompt)
         self._add("event_msg", type="user_message", message=prompt)
         if dice.chance(0.35):
-            self._add("event_msg", type="token_count", info=None, rate_limits=RATE_LIMITS)
+            self._add("event_msg", type="token_count", info=None, rate_limits=_limits(call.at))
 
     def _add_response(self, call: Call) -> None:
         dice = self.dice
@@ -107,4 +102,18 @@ class Rollout:
         self.total.update(last)
         info = {"total_token_usage": dict(self.total), "last_token_usage": last}
         for _ in range(2 if dice.chance(0.12) else 1):
-            self._add("event_msg", type="token_count", info=info, rate_limits=RATE_LIMITS)
+            self._add("event_msg", type="token_count", info=info, rate_limits=_limits(call.at))
+
+
+def _limits(at: float) -> Record:
+    """Windows that follow one another, and fill at an even pace."""
+
+    def window(minutes: int, percent_at_end: int) -> Record:
+        number, elapsed = divmod(int(at), minutes * 60)
+        return {
+            "used_percent": float(percent_at_end * elapsed // (minutes * 60)),
+            "window_minutes": minutes,
+            "resets_at": (number + 1) * minutes * 60,
+        }
+
+    return {"primary": window(300, 60), "secondary": window(10_080, 75)}

@@ -3,7 +3,7 @@ with new_rows as (
     select min(staged.rowid) as first_row
     from staged
     anti join raw_messages using (record_key, ts)
-    where role is distinct from 'session'
+    where coalesce(role, 'call') not in ('session', 'limits')
     group by record_key, ts
 )
 

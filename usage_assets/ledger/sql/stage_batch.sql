@@ -26,6 +26,7 @@ from read_ndjson($paths, maximum_object_size = 2097152, hive_partitioning = fals
     tool_tokens: bigint, context_tokens: bigint, web_searches: bigint,
     input_includes_cache: boolean, output_excludes_reasoning: boolean,
     reported_cost_usd: 'decimal(28, 12)', caveat: varchar,
+    limits: 'struct(window_minutes integer, used_percent double, resets_at timestamp)[]',
     record_key: ubigint, file: integer
 })
 left join files using (file)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from usage_assets.readers import (
     Count,
     JsonLines,
+    Limit,
     Log,
     Message,
     Reader,
@@ -49,6 +50,33 @@ class Snapshot(Record):
     last_token_usage: Usage | None = None
 
 
+class Window(Record):
+    used_percent: float | None = None
+    window_minutes: int | None = None
+    resets_at: float | datetime | None = None
+    resets_in_seconds: float | None = None
+
+    def limit(self, now: datetime) -> Limit | None:
+        if isinstance(self.resets_at, datetime):
+            resets_at = self.resets_at
+        elif self.resets_at:
+            resets_at = datetime.fromtimestamp(self.resets_at, UTC)
+        elif self.resets_in_seconds:
+            resets_at = now.replace(microsecond=0) + timedelta(seconds=self.resets_in_seconds)
+        else:
+            return None
+        if self.used_percent is None or not self.window_minutes:
+            return None
+        return Limit(self.window_minutes, self.used_percent, resets_at.astimezone(UTC))
+
+
+class RateLimits(Record):
+    limit_id: str | None = None
+    limit_name: str | None = None
+    primary: Window | None = None
+    secondary: Window | None = None
+
+
 class Git(Record):
     branch: str | None = None
 
@@ -78,6 +106,7 @@ class Payload(Record):
     turn_id: str | None = None
     thread_settings: Settings | None = None
     info: Snapshot | None = None
+    rate_limits: RateLimits | None = None
     response_id: str | None = None
     usage: Usage | None = None
     thread_token_usage: Usage | None = None
@@ -129,8 +158,12 @@ class Rollout(Struct, omit_defaults=True):
                 tier = (settings.service_tier or "default").lower()
                 self.next_speed = _SPEEDS.get(tier, tier)
                 self.speed = self.speed if self.has_called else self.next_speed
-        elif kind == "token_count" and payload.info:
-            yield from self._snapshot(payload.info, line, log)
+        elif kind == "token_count":
+            if payload.info:
+                yield from self._snapshot(payload.info, line, log)
+            # A fork's copies are old readings with new times.
+            if payload.rate_limits and line.timestamp and not self._is_copy():
+                yield from _limits(payload.rate_limits, line.timestamp)
         elif kind == "token_usage_record" and payload.usage:
             self.speaker = payload.thread_id or self.speaker
             running = _text((payload.thread_token_usage or payload.usage).vector())
@@ -201,18 +234,28 @@ class Rollout(Struct, omit_defaults=True):
     def _message(self, line: Line, log: Log, message_id: str, **fields: Any) -> Message:
         if line.timestamp is None:
             raise ValueError("no timestamp")
-        thread = self.thread or _thread_in_name(log)
-        is_inherited = self.speaker not in (None, thread) or _predates(self.turn, thread)
         return Message(
             message_id=message_id,
-            session_id=thread,
+            session_id=self.thread or _thread_in_name(log),
             ts=line.timestamp,
             turn_id=self.turn,
-            is_copy=self.has_parent and is_inherited,
+            is_copy=self._is_copy(),
             cwd=self.cwd,
             git_branch=self.branch,
             **fields,
         )
+
+    def _is_copy(self) -> bool:
+        if not (self.has_parent and self.thread):
+            return False
+        return self.speaker not in (None, self.thread) or _predates(self.turn, self.thread)
+
+
+def _limits(told: RateLimits, ts: datetime) -> Iterator[Message]:
+    windows = (told.primary, told.secondary)
+    if limits := [limit for window in windows if window and (limit := window.limit(ts))]:
+        name = None if told.limit_id in (None, "codex") else told.limit_name or told.limit_id
+        yield Message(role="limits", message_id="", session_id="", ts=ts, kind=name, limits=limits)
 
 
 def _text(vector: Vector) -> str:
@@ -248,4 +291,5 @@ CODEX = Reader(
     _roots,
     [JsonLines(_PATTERNS, Line, Rollout)],
     rules_beside(__file__),
+    version=2,
 )
