@@ -1,6 +1,7 @@
 """The page as one HTML file that needs no server and can make no request."""
 
 import re
+import sys
 from base64 import b64encode
 from dataclasses import replace
 from hashlib import sha256
@@ -10,6 +11,7 @@ from usage_assets.dashboard import STATIC, view
 from usage_assets.dashboard.feed import State
 from usage_assets.dashboard.question import STACKS, Question
 from usage_assets.dashboard.server import encode
+from usage_assets.errors import UserError
 from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.columns import NAMED
 from usage_assets.reports.filters import Row
@@ -21,6 +23,9 @@ _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 def export_page(state: State, question: Question) -> tuple[str, list[str]]:
     """The page, and what its maker should know that its readers need not."""
     assert state.snapshot is not None
+    # A misspelt filter would pass on more than was meant.
+    if question.ignored:
+        raise UserError(question.ignored[0])
     notes = view.overview(state.snapshot, question)["notes"]
     # A data: URL has no folder, so modules find each other by bare name through this map.
     modules = {path.name: _data_url(path.name) for path in sorted(STATIC.glob("*.js"))}
@@ -52,7 +57,8 @@ def _contents(state: State, question: Question) -> Row:
     snapshot = state.snapshot
     assert snapshot is not None
     overviews = {stack: view.overview(snapshot, replace(question, stack=stack)) for stack in STACKS}
-    shown = overviews[question.stack]
+    question = replace(question, rows=sys.maxsize)
+    shown = view.overview(snapshot, question)
     since, until = shown["period"]["since"], shown["period"]["until"]
     dated = replace(question, filters=replace(question.filters, since=since, until=until))
     chosen = {name: values for name in NAMED if (values := getattr(question.filters, name))}
@@ -80,11 +86,8 @@ def _contents(state: State, question: Question) -> Row:
             "budgets": [] if chosen else list(map(_without_paths, snapshot.budgets)),
             "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
         },
-        "details": {
-            f"{kind}:{row['name']}": view.detail(snapshot, dated, kind, row["name"])
-            for kind in ("project", "session")
-            for row in shown["lists"][kind]
-        },
+        "details": view.details(snapshot, dated, "project")
+        | view.details(snapshot, dated, "session"),
     }
 
 

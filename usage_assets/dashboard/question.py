@@ -1,5 +1,6 @@
 """What a page's URL asks for: a period and filters."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,11 +10,15 @@ from usage_assets.errors import UserError
 from usage_assets.reports.columns import NAMED
 from usage_assets.reports.filters import Filters
 
-PERIODS = {"7d": 7, "30d": 30, "90d": 90, "1y": 365, "all": None}
+DAYS = {"7d": 7, "30d": 30, "90d": 90, "1y": 365}
+PERIODS = (*DAYS, "all")
 DEFAULT_PERIOD = "30d"
 STACKS = ("model", "provider")
 YEARS = range(1970, 3000)
-_KEYS = ("period", "since", "until", "stack", *NAMED)
+FIRST_ROWS = 8
+_KEYS = ("period", "since", "until", "stack", "rows", *NAMED)
+# What mail, chat and advertising add to a link.
+_TRACKING = re.compile(r"utm_\w+|\w+clid|mc_\w+|_\w+|ref")
 
 
 @dataclass(frozen=True)
@@ -34,14 +39,21 @@ class Question:
     filters: Filters
     period: str | None = None
     stack: str = STACKS[0]
+    # How long each list is, at most.
+    rows: int = FIRST_ROWS
+    # What to say of names in the address that are no filters.
+    ignored: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, query: str) -> "Question":
         given = defaultdict(list)
         for key, value in parse_qsl(query):
-            if key not in _KEYS:
-                raise UserError(f"{key!r} is not a filter. Choose from: {', '.join(_KEYS)}.")
-            given[key].append(value)
+            given[key.strip().lower()].append(value)
+        ignored = tuple(
+            f"{key!r} is not a filter. Choose from: {', '.join(_KEYS)}."
+            for key in given
+            if key not in _KEYS and not _TRACKING.fullmatch(key)
+        )
         last = {key: values[-1].strip().lower() for key, values in given.items()}
         for key, choices in (("period", PERIODS), ("stack", STACKS)):
             if key in last and last[key] not in choices:
@@ -54,22 +66,26 @@ class Question:
         for day in (filters.since, filters.until):
             if day and day.year not in YEARS:
                 raise UserError(f"{day} is not between the years {YEARS[0]} and {YEARS[-1]}.")
-        return cls(filters, last.get("period"), last.get("stack", STACKS[0]))
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", rows := last.get("rows", str(FIRST_ROWS))):
+            raise UserError(f"{rows!r} is not a number of rows.")
+        return cls(filters, last.get("period"), last.get("stack", STACKS[0]), int(rows), ignored)
 
-    def period_among(self, used: list[date], today: date) -> Period:
-        """The days to show, given the days with use in order."""
+    def period_among(self, used: list[date], last_use: date | None, today: date) -> Period:
+        """The days to show. `used` are those that the filters select, in order.
+
+        `last_use` is the whole ledger's up to today, so that no filter moves the default period.
+        """
         since, until = self.filters.since, self.filters.until
-        if since:
-            return Period(since, until or max(since, today))
+        # As in a report, an end that is not given is open.
+        if since or self.period == "all" or (until and not self.period):
+            last = until or max(today, since or today, *used[-1:])
+            return Period(since or min([last, *used[:1]]), last, None if since or until else "all")
         name = self.period or DEFAULT_PERIOD
-        if (days := PERIODS[name]) is None:
-            last = until or max([today, *used[-1:]])
-            return Period(min([last, *used[:1]]), last, None if until else name)
+        days = DAYS[name]
         span = timedelta(days=days - 1)
         if until:
             return Period(until - span, until)
-        latest = max((day for day in used if day <= today), default=today)
-        if self.period is None and latest < today - span:
+        if self.period is None and last_use and last_use < today - span:
             note = f"No use in the last {days} days, so these are the {days} up to the last use."
-            return Period(latest - span, latest, note=note)
+            return Period(last_use - span, last_use, note=note)
         return Period(today - span, today, name)

@@ -117,7 +117,7 @@ class Server(uvicorn.Server):
             return Response(status_code=503)
         filters = request.url.remove_query_params("name").query
         name = request.query_params.get("name", "")
-        return _json(view.detail(snapshot, Question.parse(filters), kind, name))
+        return _json(view.details(snapshot, Question.parse(filters), kind, name))
 
 
 def _json(body: object, status: int = 200) -> Response:

@@ -31,6 +31,7 @@ class Snapshot:
     config: Config
     zone: str
     today: date
+    last_use: date | None
     # What each filter can be set to. Projects go by their short names.
     choices: dict[str, list[str]]
     short_projects: dict[str, str]
@@ -46,7 +47,10 @@ class Snapshot:
 def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
     config, zone = ledger.config, ledger_zone(ledger)
     lists = ", ".join(f"list(distinct {name}) as {name}" for name in _CHOICES)
-    [stored] = ledger.rows(f"select {lists} from memory.usage_events")
+    [stored] = ledger.rows(
+        f"select {lists}, max(day) filter (day <= ?) as last_use from memory.usage_events",
+        [today(zone)],
+    )
     choices = {name: [value for value in stored[name] or () if value] for name in _CHOICES}
     short_projects = names.short_projects(choices["project"])
     choices["project"] = list(short_projects.values())
@@ -58,6 +62,7 @@ def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
         config=config,
         zone=zone.key,
         today=today(zone),
+        last_use=stored["last_use"],
         choices={name: sorted(values, key=str.casefold) for name, values in choices.items()},
         short_projects=short_projects,
         budgets=budget_status(ledger.db, config, today(zone)),
@@ -81,6 +86,7 @@ def _health(ledger: Ledger) -> Row:
             "select check_name, subject, severity, detail from alerts where is_open "
             f"order by alert_id desc limit {MOST_LISTED}"
         ),
+        "barren": faults.barren_providers(ledger),
         "fault_count": len(unreadable),
         "faults": [fault | {"path": _shown(fault["path"])} for fault in unreadable[:MOST_LISTED]],
     }

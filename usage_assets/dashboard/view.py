@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import date, timedelta
+from typing import Any
 
 from usage_assets.checks.volume import judge_days
 from usage_assets.dashboard.question import Period, Question
@@ -13,7 +14,6 @@ from usage_assets.reports import names
 from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, NAMED, SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
 
-TOP = 8
 CALENDAR_DAYS = 53 * 7
 MOST_DAILY_BARS = 400
 
@@ -31,22 +31,25 @@ _DAYS = """
     group by all
     order by day
 """
-# One pass for all lists. Of the period before, only the first row of each is wanted.
+# One pass for all lists. `part` tells apart sets of events that each get lists of their own.
 _RANKED = """
     select
-        is_current, item.list, item.name, {sums},
+        part, item.list, item.name, {sums},
         min(ts) as first_ts,
         arg_min(project, ts) as project,
-        count(*) over (partition by is_current, item.list) as out_of,
+        count(*) over (partition by part, item.list) as out_of,
         row_number() over (
-            partition by is_current, item.list
+            partition by part, item.list
             order by sum(cost_usd) desc nulls last, sum(events) desc, item.name
         ) as place
-    from (select *, day >= $current as is_current, unnest([{items}]) as item from events)
-    group by is_current, item.list, item.name
-    qualify place <= if(is_current, {top}, 1)
+    from (select *, {part} as part, unnest([{items}]) as item from events)
+    group by part, item.list, item.name
+    qualify place <= {rows}
     order by place
 """
+# What a project and a session open into.
+_PARTS = {"project": ["model", "branch", "session"], "session": ["model", "branch", "thread"]}
+_OF_A_PART = ("name", "cost_usd", "unpriced_events", "first_ts", "out_of")
 
 
 def overview(snapshot: Snapshot, question: Question) -> Row:
@@ -55,17 +58,21 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
     with _reading(snapshot) as db:
         filters, notes = _resolve(db, snapshot, question)
         days = select(filters, summed=True).rows(db, _DAYS.format(stack=question.stack))
-        period = question.period_among([row["day"] for row in days], snapshot.today)
+        used = [row["day"] for row in days]
+        period = question.period_among(used, snapshot.last_use, snapshot.today)
         before = period.since - timedelta(days=period.days)
         events = select(replace(filters, since=before, until=period.until), JOINED, summed=True)
-        lists, previous = _ranked(db, snapshot, events, wanted, period.since)
+        parts = _ranked(db, snapshot, events, wanted, f"day >= '{period.since}'", question.rows)
+    lists, previous = parts[True], parts[False]
     totals = _totals(lists)
+    if used and not totals["events"]:
+        notes.append(f"No use in this period. The last was on {used[-1]}.")
     del lists["total"]
     return {
         "period": asdict(period) | {"days": period.days},
         "today": snapshot.today,
         "zone": snapshot.zone,
-        "notes": [*notes, *filter(None, [period.note])],
+        "notes": [*question.ignored, *notes, *filter(None, [period.note])],
         "totals": totals,
         "previous": _totals(previous),
         "lists": lists,
@@ -82,18 +89,27 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
     }
 
 
-def detail(snapshot: Snapshot, question: Question, kind: str, name: str) -> Row:
-    """What a project or a session of the overview is made of, between the question's dates."""
+def details(
+    snapshot: Snapshot, question: Question, kind: str, name: str | None = None
+) -> dict[str, Row]:
+    """What each project or session, or the one named, is made of between the question's dates."""
     with _reading(snapshot) as db:
         filters, _ = _resolve(db, snapshot, question)
-        if kind == "project":
-            filters, last = replace(filters, project=(_stored_project(snapshot, name),)), "session"
-        else:
+        if name is not None and kind == "project":
+            filters = replace(filters, project=(_stored_project(snapshot, name),))
+        elif name is not None:
             provider, _, session = name.partition(":")
-            filters, last = replace(filters, provider=(provider,), session=(session,)), "thread"
+            filters = replace(filters, provider=(provider,), session=(session,))
         filters = replace(filters, since=question.filters.since, until=question.filters.until)
-        wanted = ["model", "branch", last]
-        return _ranked(db, snapshot, select(filters, summed=True), wanted, date.min)[0]
+        events = select(filters, summed=True)
+        parts = _ranked(db, snapshot, events, _PARTS[kind], _LISTS[kind], question.rows)
+    return {
+        f"{kind}:{_short(snapshot, part) if kind == 'project' else part}": {
+            title: [{column: row[column] for column in _OF_A_PART} for row in rows]
+            for title, rows in lists.items()
+        }
+        for part, lists in parts.items()
+    }
 
 
 @contextmanager
@@ -113,26 +129,23 @@ def _stored_project(snapshot: Snapshot, name: str) -> str:
     return next((full for full, short in snapshot.short_projects.items() if short == name), name)
 
 
+def _short(snapshot: Snapshot, project: str) -> str:
+    """A project newer than the snapshot gets its proper name with the next one."""
+    return snapshot.short_projects.get(project) or names.short_projects([project])[project]
+
+
 def _ranked(
-    db: Connection, snapshot: Snapshot, events: Selection, wanted: list[str], current: date
-) -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
-    """The costliest rows of each list from `current` on, and the costliest one before it."""
-    query = _RANKED.format(
-        sums=SUMS,
-        items=", ".join(f"{{list: '{name}', name: {_LISTS[name]}}}" for name in wanted),
-        top=TOP,
-    )
-    before: dict[str, list[Row]] = {name: [] for name in wanted}
-    after: dict[str, list[Row]] = {name: [] for name in wanted}
-    for row in events.rows(db, query, current=current):
-        # A project newer than the snapshot gets its proper name with the next one.
-        project = row.pop("project")
-        short = snapshot.short_projects.get(project) or names.short_projects([project])[project]
-        kind = row.pop("list")
+    db: Connection, snapshot: Snapshot, events: Selection, wanted: list[str], part: str, rows: int
+) -> dict[Any, dict[str, list[Row]]]:
+    """For each value of `part`, the costliest rows of each list."""
+    items = ", ".join(f"{{list: '{name}', name: {_LISTS[name]}}}" for name in wanted)
+    parts: dict[Any, dict[str, list[Row]]] = defaultdict(lambda: {name: [] for name in wanted})
+    for row in events.rows(db, _RANKED.format(sums=SUMS, items=items, part=part, rows=rows)):
+        kind, project = row.pop("list"), row.pop("project")
         if kind in ("project", "session"):
-            row["name" if kind == "project" else "project"] = short
-        (after if row.pop("is_current") else before)[kind].append(row)
-    return after, before
+            row["name" if kind == "project" else "project"] = _short(snapshot, project)
+        parts[row.pop("part")][kind].append(row)
+    return parts
 
 
 def _totals(lists: dict[str, list[Row]]) -> Row:

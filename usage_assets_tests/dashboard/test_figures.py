@@ -38,9 +38,14 @@ def on(day, name=None, **line):
 
 
 def test_figures_are_those_of_the_reports(machine, feed):
-    generate_home(machine.user_home, end=TODAY, lines=2000, files=30, days=20, short_text=True)
+    generate_home(machine.user_home, end=TODAY, lines=2000, files=30, days=60, short_text=True)
     machine.write(CLAUDE_LOG, claude_call("A", model="mystery"), claude_call("B", model="mystery"))
-    for query in ("period=all", "since=20260425&until=2026-05-02", "period=all&provider=CLAUDE"):
+    for query in (
+        "period=all",
+        "since=20260425&until=2026-05-02",
+        "until=2026-04-30",
+        "period=all&provider=CLAUDE",
+    ):
         overview = shown(feed, query)
         filters = Question.parse(query).filters
         with machine.ledger() as ledger:
@@ -48,7 +53,7 @@ def test_figures_are_those_of_the_reports(machine, feed):
             models = report(ledger.db, "model", filters).rows
         assert overview["totals"] == sessions.totals | {"sessions": len(sessions.rows)}
         assert [(row["name"], row["cost_usd"]) for row in overview["lists"]["model"]] == [
-            (row["model"], row["cost_usd"]) for row in models[: view.TOP]
+            (row["model"], row["cost_usd"]) for row in models[:8]
         ]
         charted = sum(sum(each["costs"].values()) for each in overview["chart"]["series"])
         assert charted == pytest.approx(float(sessions.totals["cost_usd"]))
@@ -70,12 +75,30 @@ def test_the_default_period_finds_use_that_was_months_ago(machine, feed):
     assert shown(feed, "period=30d")["totals"]["events"] == 0
 
 
+def test_a_filter_never_moves_the_default_period(machine, feed):
+    machine.write(CLAUDE_LOG, on("2026-02-10", cwd="/old", sessionId="s0"), on(TODAY))
+    idle = shown(feed, "project=old")
+    assert (idle["period"], idle["totals"]["events"]) == (shown(feed, "")["period"], 0)
+    assert idle["notes"] == ["No use in this period. The last was on 2026-02-10."]
+
+
+def test_tracking_is_passed_over_and_an_unknown_filter_is_named(machine, feed):
+    machine.write(CLAUDE_LOG, on(TODAY))
+    assert shown(feed, "utm_source=mail&fbclid=1")["notes"] == []
+    assert "'projcet' is not a filter" in shown(feed, "projcet=shop")["notes"][0]
+    refused = machine.invoke("dashboard", "--export", machine.root / "x", "--filters", "projcet=a")
+    assert "'projcet' is not a filter" in refused.stderr
+    assert not (machine.root / "x").exists()
+
+
 @given(
     st.sampled_from(["", *(f"period={name}" for name in PERIODS)]),
     st.lists(st.dates(date(2020, 1, 1), date(2027, 1, 1))).map(sorted),
 )
 def test_a_period_is_never_empty_and_all_is_all(query, used):
-    period = Question.parse(query).period_among(used, TODAY)
+    period = Question.parse(query).period_among(
+        used, max((d for d in used if d <= TODAY), default=None), TODAY
+    )
     inside = [day for day in used if period.since <= day <= period.until]
     assert period.days >= 1
     assert query != "period=all" or inside == used
@@ -90,7 +113,7 @@ def test_a_period_is_never_empty_and_all_is_all(query, used):
         ("since=0001-01-01", "between the years"),
         ("period=fortnight", "Choose from: 7d"),
         ("stack=day;drop", "is not a stack"),
-        ("projcet=shop", "'projcet' is not a filter"),
+        ("rows=-1", "not a number of rows"),
     ],
 )
 def test_a_bad_filter_gets_a_message(query, message):

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { filterLink } from "./filters.js";
-import { counted, daysFrom, dollars, monthName, weekDay } from "./format.js";
+import { counted, daysFrom, dollars, monthAndYear, monthName, weekDay } from "./format.js";
 import { card } from "./parts.js";
 import { exported } from "./source.js";
 
@@ -32,6 +32,8 @@ export function calendarCard({ calendar, period }) {
   }
 
   const mondays = days.filter((_, at) => at % 7 === 0);
+  const first = mondays.find((day) => day.slice(8) <= "07");
+  const month = (day) => (day === first || day.slice(5, 7) === "01" ? monthAndYear : monthName)(day);
   const scale = [0, 1, 2, 3, 4].map((level) => h("i", { "data-level": level }));
   return card("calendar", "Calendar",
     [`${counted(used.size, "day")} with use`,
@@ -39,7 +41,7 @@ export function calendarCard({ calendar, period }) {
     h("div.year", null,
       h("div.grid", null,
         h("div.months", { "aria-hidden": "true" },
-          mondays.map((day) => h("span", null, day.slice(8) <= "07" && monthName(day)))),
+          mondays.map((day) => h("span", null, day.slice(8) <= "07" && month(day)))),
         h("div.weekdays", { "aria-hidden": "true" },
           ["Mon", "", "Wed", "", "Fri", "", "Sun"].map((name) => h("span", null, name))),
         h("div.days", { role: "group", "aria-label": "Days; the arrow keys move" }, days.map(cell)))));

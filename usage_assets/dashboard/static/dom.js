@@ -14,13 +14,17 @@ export function h(selector, attributes, ...children) {
 // Give `parent` these children by changing the ones it has, so that focus and scroll stay.
 export function show(parent, ...children) {
   const focused = document.activeElement;
+  const around = [];
+  for (let node = focused; node && node !== parent; node = node.parentNode) around.push(node.parentNode);
+  const wasInside = parent.contains(focused);
   patchChildren(parent, [...h("div", null, children).childNodes]);
-  // Moving an element, as when a list is reordered, takes its focus away.
-  if (focused !== document.activeElement && focused?.isConnected) {
-    focused.focus({ preventScroll: true });
-  }
+  if (!wasInside || focused === document.activeElement) return;
+  // Moving an element takes its focus away. If it is gone, the nearest control stands in for it.
+  const controls = around.flatMap((node) => (node.isConnected ? [...node.querySelectorAll(CONTROLS)] : []));
+  (focused.isConnected ? focused : controls[0])?.focus({ preventScroll: true });
 }
 
+const CONTROLS = "a[href], button, select, input";
 const present = (children) => children.flat(Infinity).filter((c) => c != null && c !== false);
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
 
@@ -43,14 +47,12 @@ function patchChildren(parent, wanted) {
 
 function patch(old, node) {
   if (!old) return node;
-  // The chart library owns its canvas.
-  if (old.nodeName === "CANVAS") return old;
+  // The chart library owns its canvas, and dates.js its fields.
+  if (old.nodeName === "CANVAS" || old.nodeName === "INPUT") return old;
   const { value } = node;
   if (old.nodeType === Node.TEXT_NODE) {
     if (old.data !== node.data) old.data = node.data;
   } else if (!old.isEqualNode(node)) {
-    const isTyping = old.nodeName === "INPUT" && old === document.activeElement;
-    if (isTyping) return old;
     for (const { name } of [...old.attributes]) {
       if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name);
     }
@@ -58,7 +60,7 @@ function patch(old, node) {
       if (old.getAttribute(name) !== value) set(old, name, value);
     }
     patchChildren(old, [...node.childNodes]);
-    if (old.matches("input, select") && old.value !== value) old.value = value;
+    if (old.nodeName === "SELECT" && old.value !== value) old.value = value;
   }
   return old;
 }

@@ -1,13 +1,16 @@
 // The filters, which live in the page's address, and their controls.
 
+import { dateField } from "./dates.js";
 import { h } from "./dom.js";
 import { longDay } from "./format.js";
 import { exported } from "./source.js";
 
 const PERIODS = { "7d": "7 days", "30d": "30 days", "90d": "90 days", "1y": "Year", all: "All" };
+const LONGEST_IN_MENU = 11;
 const LABELS = {
   team: "Team",
   person: "Person",
+  cost_centre: "Cost centre",
   machine: "Machine",
   provider: "Agent",
   model: "Model",
@@ -17,7 +20,8 @@ const LABELS = {
   session: "Session",
 };
 
-export const current = () => new URLSearchParams(location.search);
+export const current = () =>
+  new URLSearchParams([...new URLSearchParams(location.search)].map(([name, value]) => [name.trim().toLowerCase(), value]));
 
 // The address with these filters changed. An empty value removes one.
 export function address(changes) {
@@ -48,37 +52,17 @@ export function filterBar({ period, choices }) {
           { "aria-current": name === period.name && "true" },
           label))),
     h("div.dates", null,
-      dateInput("since", "First day", period),
+      dateField("since", "First day"),
       h("span", { "aria-hidden": "true" }, "–"),
-      dateInput("until", "Last day", period)),
+      dateField("until", "Last day")),
     h("div.choices", null,
       shown.map((name) => choice(name, choices[name] ?? [], query.getAll(name))),
-      shown.some((name) => query.has(name)) && filterLink(cleared, { class: "clear" }, "Clear")));
+      shown.some((name) => query.has(name)) && filterLink(cleared, { class: "clear" }, "Clear")),
+    // A closed menu has no room for a long name.
+    shown.map((name) => [name, query.getAll(name).join(", ")])
+      .filter(([, chosen]) => chosen.length > LONGEST_IN_MENU)
+      .map(([name, chosen]) => h("p.chosen.small", null, `${LABELS[name]}: `, h("b", null, chosen))));
 }
-
-// The address that a change to one of the controls asks for, or null while a date is half typed.
-export function addressAfter(control) {
-  if (control.type !== "date") return address({ [control.name]: control.value });
-  const { since, until } = control.form.elements;
-  if (!since.validity.valid || !until.validity.valid) return null;
-  const isReversed = since.value > until.value;
-  return address({
-    period: null,
-    since: isReversed ? control.value : since.value,
-    until: isReversed ? control.value : until.value,
-  });
-}
-
-const dateInput = (name, label, period) =>
-  h("input", {
-    type: "date",
-    name,
-    value: period[name],
-    min: "1970-01-01",
-    max: "2999-12-31",
-    required: true,
-    "aria-label": label,
-  });
 
 function choice(name, values, chosen) {
   const selected = chosen.join(", ");

@@ -16,8 +16,13 @@ export const axisDollars = number({
   maximumFractionDigits: 5,
   trailingZeroDisplay: "stripIfInteger",
 });
-export const shortDay = calendar({ month: "short", day: "numeric" });
 export const longDay = calendar({ dateStyle: "medium" });
+const dayOfYear = calendar({ month: "short", day: "numeric" });
+
+// A date shows its year unless it is this one.
+let thisYear = "";
+export const setToday = (day = "") => (thisYear = day.slice(0, 4));
+export const shortDay = (day) => (day.slice(0, 4) === thisYear ? dayOfYear : longDay)(day);
 export const weekDay = calendar({ weekday: "short", month: "short", day: "numeric", year: "numeric" });
 export const monthName = calendar({ month: "short" });
 export const monthAndYear = calendar({ month: "short", year: "numeric" });
@@ -29,15 +34,11 @@ export function dollars(amount) {
 
 export const counted = (count, noun) => `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const instant = (utc, timeZone) =>
-  new Date(`${utc}Z`).toLocaleString("en-US", {
-    timeZone,
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    hourCycle: "h23",
-  });
+export function instant(utc, timeZone) {
+  // Swedish writes 2026-05-04 13:05:00.
+  const [day, time] = new Date(`${utc}Z`).toLocaleString("sv", { timeZone }).split(" ");
+  return `${shortDay(day)}, ${time.slice(0, 5)}`;
+}
 
 export const tokensOf = (row) =>
   row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_create_tokens;

@@ -54,7 +54,10 @@ export function healthCard({ health, zone }, dagsterUrl) {
       health.fault_count
         ? fact("warn", "Unreadable", `${counted(health.fault_count, "source")}, in whole or part`,
           command("doctor"), " explains each.")
-        : fact("good", "Unreadable", "Nothing", "No file or line was skipped")),
+        : health.barren.length
+          ? fact("warn", "Unreadable", `No usage in the logs of ${health.barren.join(", ")}`,
+            command("doctor"), " explains why.")
+          : fact("good", "Unreadable", "Nothing", "No file or line was skipped")),
     health.alerts.length > 0 &&
       h("ul.paths", { "aria-label": "Open alerts" },
         health.alerts.map(({ check_name, subject, severity, detail }) =>

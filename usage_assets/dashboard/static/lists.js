@@ -13,16 +13,26 @@ const TITLES = {
   provider: "Agents",
   person: "People",
   team: "Teams",
+  cost_centre: "Cost centres",
   branch: "Branches",
   thread: "Threads",
 };
 const UNNAMED = { branch: "No branch", person: "This install" };
 const THREADS = { main: "Main thread", subagent: "Subagents" };
 
+const FIRST_ROWS = 8;
+const MORE_ROWS = 50;
+
+// How many rows of a list are shown, where the user has asked for more.
+const lengths = new Map();
+export const lengthen = (list, length) => lengths.set(list, length);
+export const longest = () => Math.max(FIRST_ROWS, ...lengths.values());
+const visible = (list, rows) => rows.slice(0, lengths.get(list) ?? FIRST_ROWS);
+
 // `details` has an entry for each open row: its parts, or undefined until they arrive.
 export function listCard(kind, { lists, zone }, details) {
-  const rows = lists[kind];
-  if (!rows) return null;
+  if (!lists[kind]) return null;
+  const rows = visible(kind, lists[kind]);
   const items = rows.map((row) => {
     const key = `${kind}:${row.name}`;
     const line = summary(kind, row, rows[0].cost_usd, zone);
@@ -36,15 +46,27 @@ export function listCard(kind, { lists, zone }, details) {
       h("button.row", { type: "button", "data-open": key, "aria-expanded": `${isOpen}` }, line),
       isOpen && drillDown(kind, row, details.get(key), zone));
   });
-  return card(kind, TITLES[kind], topOf(rows), rows.length ? h("ol.rows", null, items) : nothing());
+  return card(kind, TITLES[kind], topOf(rows),
+    rows.length ? h("ol.rows", null, items) : nothing(), moreOrFewer(kind, rows));
 }
 
 const topOf = (rows) =>
   rows[0]?.out_of > rows.length && `Top ${rows.length} of ${exact(rows[0].out_of)}`;
 
+function moreOrFewer(list, rows) {
+  if (!(rows[0]?.out_of > FIRST_ROWS)) return null;
+  const more = Math.min(MORE_ROWS, rows[0].out_of - rows.length);
+  const button = (length, text) =>
+    h("button", { type: "button", "data-list": list, "data-length": length }, text);
+  return h("p.more", null,
+    more > 0 && button(rows.length + MORE_ROWS, `Show ${more} more`),
+    rows.length > FIRST_ROWS && button(FIRST_ROWS, "Show fewer"));
+}
+
 const sessionOf = (row) => row.name.match(/^([^:]*):(.*)$/s).slice(1);
 
-const filterFor = (kind, row) => ({ [kind]: kind === "session" ? sessionOf(row)[1] : row.name });
+const filterFor = (kind, row) =>
+  kind === "session" ? { provider: sessionOf(row)[0], session: sessionOf(row)[1] } : { [kind]: row.name };
 
 function summary(kind, row, most, zone) {
   const isSession = kind === "session";
@@ -53,7 +75,7 @@ function summary(kind, row, most, zone) {
     ? `${sessionOf(row)[0]} · ${instant(row.first_ts, zone)}`
     : `${counted(row.events, "call")} · ${rounded(tokensOf(row))} tokens`;
   return [
-    h("span.name", { title: name }, name),
+    h("span.name", null, name),
     h("span.note", null, note),
     h("span.amount", null, amount(row)),
     h("i.bar", { style: `--share: ${share(row.cost_usd, most)}` }),
@@ -76,15 +98,19 @@ function drillDown(kind, row, parts, zone) {
     kind === "session" &&
       h("p.small.wide", null, h("code", null, sessionOf(row)[1]),
         ` ${counted(row.events, "call")} · ${rounded(tokensOf(row))} tokens`),
-    Object.entries(parts).map(([list, rows]) =>
-      h("div", null,
+    Object.entries(parts).map(([list, all]) => {
+      const key = `${kind}:${row.name}:${list}`;
+      const rows = visible(key, all);
+      return h("div", null,
         h("h3", null, TITLES[list], topOf(rows) && h("span", null, ` · ${topOf(rows)}`)),
         h("ul", null,
           rows.map((part) =>
             h("li.spread", { "data-key": part.name },
               part.name && list !== "thread"
-                ? filterLink(filterFor(list, part), { class: "name" }, nameOf(list, part))
+                ? filterLink({ ...filterFor(kind, row), ...filterFor(list, part) }, { class: "name" }, nameOf(list, part))
                 : h("span.name", null, nameOf(list, part)),
-              h("span.amount", null, amount(part))))))),
+              h("span.amount", null, amount(part))))),
+        moreOrFewer(key, rows));
+    }),
     !exported && h("p.wide", null, filterLink(filterFor(kind, row), null, `Show only this ${kind}`)));
 }

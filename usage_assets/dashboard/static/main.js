@@ -2,8 +2,11 @@
 
 import { moveInCalendar } from "./calendar.js";
 import { drawChart } from "./chart.js";
+import { followDates, showDates } from "./dates.js";
 import { show } from "./dom.js";
-import { address, addressAfter, current } from "./filters.js";
+import { address, current } from "./filters.js";
+import { setToday } from "./format.js";
+import { lengthen, longest } from "./lists.js";
 import { page, status } from "./page.js";
 import { detail, exported, follow } from "./source.js";
 import { followTheme } from "./theme.js";
@@ -13,9 +16,19 @@ const state = { status: "reading", ...exported, details: new Map() };
 let following;
 
 function render() {
+  // A file may be opened in any year.
+  setToday(exported ? "" : state.overview?.today);
   show(document.getElementById("status"), status(state));
   show(root, page(state));
+  showDates(state.overview?.period);
   drawChart(state.overview, (day) => go(address({ period: null, since: day, until: day })));
+}
+
+// The address, with enough rows for the longest list.
+function asked() {
+  const query = current();
+  query.set("rows", longest());
+  return query;
 }
 
 function load() {
@@ -23,7 +36,7 @@ function load() {
   // A browser allows few connections to one server, so hidden tabs give theirs up.
   if (document.hidden) return;
   const { signal } = (following = new AbortController());
-  const query = current();
+  const query = asked();
   const stack = query.get("stack")?.trim().toLowerCase() || "model";
   follow(query, signal, async (answer) => {
     if (answer.overview) await loadDetails([...state.details.keys()], answer.overview, signal);
@@ -34,16 +47,23 @@ function load() {
 }
 
 async function loadDetails(keys, { period }, signal) {
-  const found = await Promise.all(keys.map((key) => detail(key, current(), period)));
+  const found = await Promise.all(keys.map((key) => detail(key, asked(), period)));
   keys.forEach((key, at) => {
     if (found[at] && state.details.has(key) && !signal?.aborted) state.details.set(key, found[at]);
   });
 }
 
-function go(target) {
-  if (target === (location.search || "?")) return;
-  history.pushState(null, "", target === "?" ? location.pathname : target);
+function go(target, amends = false) {
+  if (target === (location.search || "?")) return false;
+  history[amends ? "replaceState" : "pushState"](null, "", target === "?" ? location.pathname : target);
   load();
+  return true;
+}
+
+function resize({ list, length }) {
+  lengthen(list, Number(length));
+  if (exported) render();
+  else load();
 }
 
 async function toggle(key) {
@@ -67,16 +87,13 @@ root.addEventListener("click", (event) => {
   event.preventDefault();
   if (control.dataset.open) toggle(control.dataset.open);
   else if (control.dataset.stack) restack(control.dataset.stack);
+  else if (control.dataset.list) resize(control.dataset);
   else go(control.getAttribute("href"));
 });
 root.addEventListener("change", ({ target }) => {
-  const next = addressAfter(target);
-  if (next) go(next);
+  if (target.nodeName === "SELECT") go(address({ [target.name]: target.value }));
 });
-// A date that was being typed has been left alone until now.
-root.addEventListener("focusout", ({ target }) => {
-  if (target.type === "date") setTimeout(render);
-});
+followDates(root, (days, amends) => go(address({ period: null, ...days }), amends));
 root.addEventListener("submit", (event) => event.preventDefault());
 root.addEventListener("keydown", moveInCalendar);
 followTheme(render);

@@ -21,4 +21,8 @@ export const table = (label, headings, rows) =>
         rows.map(([first, ...rest]) =>
           h("tr", null, h("th", { scope: "row" }, first), rest.map((c) => h("td", null, c)))))));
 
+// A sentence from the server, in which `this` is a command.
+export const sentence = (text) =>
+  h("p", null, text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", null, part) : part)));
+
 export const nothing = (text = "No use in this period.") => h("p.nothing", null, text);

@@ -36,7 +36,7 @@ export async function detail(key, query, { since, until }) {
   for (const entry of Object.entries({ since, until, name })) filters.set(...entry);
   try {
     const response = await fetch(`api/${kind}?${filters}`);
-    return response.ok ? await response.json() : undefined;
+    return response.ok ? ((await response.json())[key] ?? {}) : undefined;
   } catch {
     return undefined;
   }
