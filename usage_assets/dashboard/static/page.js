@@ -8,7 +8,7 @@ import { filterBar } from "./filters.js";
 import { instant } from "./format.js";
 import { coverageCard, emptyCard, healthCard } from "./health.js";
 import { listCard } from "./lists.js";
-import { card } from "./parts.js";
+import { card, sentence } from "./parts.js";
 
 // Further cards, by their names in snapshot.py. Each is drawn from its data and the whole overview.
 const CARDS = {};
@@ -41,7 +41,7 @@ export function page(state) {
   }
   const warnings = overview.warnings.filter((text) => !explanation(state).includes(text));
   const notices = h("div.notices", { "data-key": "notices", "aria-live": "polite" },
-    [explanation(state), ...overview.notes, ...warnings].map((text) => text ? h("p", null, text) : null));
+    [explanation(state), ...overview.notes, ...warnings].map((text) => text ? sentence(text) : null));
   const health = healthCard(overview, state.dagster_url);
   if (overview.searched) return [notices, coverageCard(overview), emptyCard(overview), health];
   const pair = (...kinds) =>
