@@ -1,5 +1,6 @@
 """[team]: who this machine is when it pushes, and who is in which team on a central install."""
 
+import unicodedata
 from datetime import date
 from typing import Annotated
 
@@ -13,7 +14,7 @@ Hours = Annotated[float, msgspec.Meta(gt=0, le=10**6)]
 
 def label(name: str) -> str:
     """A person's or machine's name as it is stored, so that letter case never splits one."""
-    return name.strip().lower()
+    return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 class Move(Section, frozen=True):
@@ -30,6 +31,9 @@ class Team(Section, frozen=True):
     storage_options: StorageOptions = {}
 
     # On a laptop.
+    destination: str | None = None
+    # It is not expected to push again, like a CI runner.
+    ephemeral: bool = False
     person: str | None = None
     machine: str | None = None
     pseudonym_key: str | None = None
@@ -49,6 +53,7 @@ class Team(Section, frozen=True):
     retired_machines: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        check_place("destination", self.destination)
         check_place("source", self.source)
         if self.people and "://" in self.people:
             raise ValueError("people must be the full path of a file")

@@ -67,6 +67,8 @@ def _read_people(path: Path) -> Iterator[Membership]:
     from usage_assets.readers.spreadsheet import read_table, times
 
     rows = [row for row in read_table(path, (_PERSON, _TEAM), (_FROM, _UNTIL)) if row[_PERSON].text]
+    if not rows:
+        raise UnreadableError("it lists nobody")
     dated = [row[name] for row in rows for name in (_FROM, _UNTIL) if name in row]
     dated = [cell for cell in dated if cell.text.strip("-")]
     days = {(c.line, c.column): at.date() for c, at in zip(dated, times(dated), strict=True)}

@@ -2,13 +2,13 @@
 
 from collections.abc import Set
 from fnmatch import fnmatchcase
-from hashlib import sha256
 from pathlib import Path
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
 from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.ingest import Ingested, Progress
+from usage_assets.ledger.removals import person_key, removed_keys
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers import UnreadableError
 from usage_assets.team.membership import memberships
@@ -18,11 +18,6 @@ _SCOPES = {
     "team_members": "events.person = changed.person and day between first_day and last_day",
     "cost_centres": "events.project = changed.project",
 }
-
-
-def person_key(person: str) -> str:
-    """Stands for a person where their label must not stay behind."""
-    return sha256(person.encode()).hexdigest()[:16]
 
 
 class Roster:
@@ -46,8 +41,8 @@ class Roster:
             spans = memberships(self.team)
         except (OSError, UnreadableError) as error:
             raise self._outage(error) from None
-        removed = ledger.db.execute("select person_key from team_removals").fetchall()
-        _level(ledger, "team_members", {s for s in spans if (person_key(s.person),) not in removed})
+        removed = removed_keys(ledger)
+        _level(ledger, "team_members", {s for s in spans if person_key(s.person) not in removed})
         return Ingested()
 
     def _outage(self, error: Exception) -> OutageError:
