@@ -38,6 +38,7 @@ class Source(Protocol):
 class Loaded:
     read: Ingested = field(default_factory=Ingested)
     changes: Changes = field(default_factory=Changes)
+    versions: dict[str, str] = field(default_factory=dict)
     # Why each source that could not be read could not, by name.
     outages: dict[str, str] = field(default_factory=dict)
 
@@ -81,10 +82,12 @@ def load(
     loaded = Loaded()
     for source in all_sources(ledger.config) if sources is None else sources:
         try:
+            # First, so that what comes during the read is news.
+            loaded.versions[source.name] = source.version()
             loaded.read += source.read(ledger, force=force, progress=progress)
         except OutageError as error:
             outage = f"{error} Its figures are as of the last successful read."
-            loaded.outages[source.name] = outage
+            loaded.outages[source.name], loaded.versions[source.name] = outage, UNREACHABLE
             logger.warning(outage)
         faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
     if derive:

@@ -18,6 +18,7 @@ from usage_assets.load import load
 CHECKOUT = Path(__file__).parent.parent
 SHARED = CHECKOUT.parent / "shared"
 COMMAND = [sys.executable, "-m", "usage_assets"]
+MARTS = ("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart")
 TOTALS = """
     count(*) as events, sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,
     sum(cache_read_tokens) as cache_read_tokens, sum(cache_create_tokens) as cache_create_tokens,

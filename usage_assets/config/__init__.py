@@ -10,6 +10,7 @@ import msgspec
 
 from usage_assets.config.budgets import Budgets
 from usage_assets.config.checks import Alerts, Checks, Purge
+from usage_assets.config.dbt import Dbt
 from usage_assets.config.lake import Export
 from usage_assets.config.prices import Prices
 from usage_assets.config.section import Section
@@ -39,6 +40,7 @@ class Config(Section, frozen=True):
     start_date: date = date(2025, 1, 1)
     roots: tuple[Root, ...] = ()
     prices: Prices = Prices()
+    dbt: Dbt = Dbt()
     etl: Etl = Etl()
     sensor: Sensor = Sensor()
     budgets: Budgets = Budgets()

@@ -27,6 +27,10 @@ class State(msgspec.Struct, frozen=True):
     stamp_columns: dict[str, list[str]] = {}
     # A digest of the dbt models that built the marts.
     mart_models: str | None = None
+    # Each source's version when a run last read it.
+    materialized_versions: dict[str, str] = {}
+    # The tables in marts.duckdb.
+    marts: list[str] = []
     # Which build marts.duckdb holds.
     published: str | None = None
     export_id: str | None = None
