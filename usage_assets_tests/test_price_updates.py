@@ -6,6 +6,8 @@ from threading import Thread
 
 import pytest
 
+from usage_assets.errors import UserError
+from usage_assets.pricing.update import checked
 from usage_assets_tests import logs
 
 MILLION = {"input_tokens": 1_000_000, "output_tokens": 0}
@@ -30,7 +32,7 @@ def from_day(day, before, after):
 NEWER = [maker(**{"claude-haiku-4-5": from_day("2026-01-01", 1, 2), "claude-new-9": rate(7)})]
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def history(machine):
     calls = (logs.claude_call(name, body={"model": name, "usage": MILLION}) for name in MODELS)
     machine.write(logs.CLAUDE_LOG, *calls)
@@ -41,9 +43,12 @@ def costs(machine):
     return [event["cost_usd"] for event in sorted(machine.events(), key=lambda e: e["model"])]
 
 
+def encoded(table):
+    return table if isinstance(table, bytes) else json.dumps(table).encode()
+
+
 def update(machine, table):
-    data = table if isinstance(table, bytes) else json.dumps(table).encode()
-    return machine.invoke("prices", "update", machine.write("prices.json", data))
+    return machine.invoke("prices", "update", machine.write("prices.json", encoded(table)))
 
 
 @pytest.fixture
@@ -62,7 +67,7 @@ def server():
         running.shutdown()
 
 
-def test_an_update_reprices_history_with_its_cause_and_can_be_taken_back(machine):
+def test_an_update_reprices_history_with_its_cause_and_can_be_taken_back(machine, history):
     result = update(machine, json.dumps(NEWER).encode("utf-16"))
 
     assert "1 new model, and other prices for 1 model" in result.stdout
@@ -79,21 +84,21 @@ def test_an_update_reprices_history_with_its_cause_and_can_be_taken_back(machine
     assert costs(machine) == [1, None, 5]
 
 
-def test_a_model_that_a_later_table_leaves_out_keeps_its_price(machine):
+def test_a_model_that_a_later_table_leaves_out_keeps_its_price(machine, history):
     update(machine, NEWER)
     update(machine, [maker(**{"claude-opus-4-5": rate(4)})])
 
     assert costs(machine) == [2, 7, 4]
 
 
-def test_a_release_with_a_newer_table_outranks_the_update(machine, monkeypatch):
+def test_a_release_with_a_newer_table_outranks_the_update(machine, history, monkeypatch):
     update(machine, NEWER)
     monkeypatch.setattr("usage_assets.pricing.price_table_date", lambda: date(2030, 1, 1))
 
     assert costs(machine) == [1, None, 5]
 
 
-def test_an_update_can_bring_the_model_that_an_alias_waits_for(machine):
+def test_an_update_can_bring_the_model_that_an_alias_waits_for(machine, history):
     machine.configure('[[prices.aliases]]\nname = "claude-opus-4-5"\nmodel = "claude-new-9"')
     assert machine.invoke("report").exit_code == 1
 
@@ -102,7 +107,7 @@ def test_an_update_can_bring_the_model_that_an_alias_waits_for(machine):
     assert costs(machine) == [2, 7, 7]
 
 
-def test_the_makers_are_asked_only_by_the_command(machine, server, monkeypatch):
+def test_the_makers_are_asked_only_by_the_command(machine, history, server, monkeypatch):
     monkeypatch.setattr("genai_prices.update_prices.DEFAULT_UPDATE_URL", f"{server.address}/prices")
     for command in ("report", "doctor"):
         machine.invoke(command)
@@ -135,16 +140,21 @@ def test_the_makers_are_asked_only_by_the_command(machine, server, monkeypatch):
         ),
     ],
 )
-def test_a_bad_table_changes_nothing(machine, table, reason):
-    result = update(machine, table)
+def test_a_bad_table_is_refused_with_its_fault(table, reason):
+    with pytest.raises(UserError, match=reason):
+        checked(encoded(table), None, date(2026, 12, 31))
 
-    assert result.exit_code == 1
-    assert reason in result.stderr
+
+def test_a_bad_table_changes_nothing(machine, history):
+    result = update(machine, [*NEWER, maker("openai", x=rate(-1))])
+
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "No price has changed" in result.stderr
     assert costs(machine) == [1, None, 5]
     assert machine.rows("from price_update") == []
 
 
-def test_a_rate_that_matches_no_model_gets_a_warning(machine):
+def test_a_rate_that_matches_no_model_gets_a_warning(machine, history):
     machine.configure("""[prices]
         rates = [{model = ["claude-opsu-4-5", "Claude-Haiku-4.5"], times = 0.5},
                  {model = "mine", input = 3, output = 3}]
@@ -156,3 +166,21 @@ def test_a_rate_that_matches_no_model_gets_a_warning(machine):
     [warning] = [row for row in findings if "matches no model" in row["detail"]]
     assert warning["detail"].startswith("'claude-opsu-4-5' under [prices]")
     assert warning["detail"].endswith("Did you mean 'claude-opus-4-5'?")
+    assert "matches your prices for 'claude-opsu-4-5'." in machine.invoke("report").stderr
+
+
+def test_reports_and_budgets_say_what_is_not_sure(machine, history, set_clock):
+    set_clock("2026-05-31T12:00")
+    cut_off = logs.claude_call("cut", body={"stop_reason": None})
+    machine.append(logs.CLAUDE_LOG, cut_off, logs.claude_call("guess", model="router"))
+    machine.configure("""
+        budgets = {monthly_usd = 100}
+        prices.aliases = [{name = "router", model = "claude-haiku-4-5", estimate = true}]""")
+
+    result = machine.invoke("report", "--format", "json")
+
+    found = json.loads(result.stdout)
+    assert (found["totals"]["estimated_usd"], found["totals"]["partial_usd"]) == (0.006, 0.03)
+    assert "Of the cost, $0.01 is estimated; $0.03 is from partial records" in result.stderr
+    assert [budget["status"] for budget in found["budgets"]] == ["incomplete"]
+    assert "incomplete" in machine.invoke("report").stdout

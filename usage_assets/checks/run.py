@@ -23,7 +23,11 @@ from usage_assets.reports import limits
 from usage_assets.reports.budgets import budget_status
 from usage_assets.words import counted, dollars
 
-_BUDGET_SEVERITY: dict[str, Severity] = {"at_risk": "warning", "over": "error"}
+_BUDGET_SEVERITY: dict[str, Severity] = {
+    "incomplete": "warning",
+    "at_risk": "warning",
+    "over": "error",
+}
 _LIMIT_SEVERITY: dict[str, Severity] = {"near": "warning", "reached": "error"}
 
 
@@ -99,6 +103,8 @@ def _budgets(ledger: Ledger, day: date) -> Iterator[Finding]:
         detail = f"{dollars(budget.cost_usd)} of {dollars(budget.limit_usd)}"
         if budget.projected_usd != budget.cost_usd:
             detail += f", on course for {dollars(budget.projected_usd)}"
+        if budget.unpriced_events:
+            detail += f", without {counted(budget.unpriced_events, 'unpriced event')}"
         if budget.note:
             detail += f". {budget.note}"
         severity = _BUDGET_SEVERITY.get(budget.status)

@@ -41,6 +41,7 @@ _STATUS_STYLES = {
     "late": tables.DOUBTFUL,
     "at_risk": tables.DOUBTFUL,
     "no_match": tables.DOUBTFUL,
+    "incomplete": tables.DOUBTFUL,
     "missing": tables.BAD,
     "over": tables.BAD,
 }

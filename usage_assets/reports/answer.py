@@ -14,7 +14,7 @@ from usage_assets.readers.scan import Root, find_roots
 from usage_assets.reports.budgets import BudgetStatus, budget_status
 from usage_assets.reports.filters import Filters, Row, stored_values
 from usage_assets.reports.query import Report, report
-from usage_assets.reports.warnings import warnings
+from usage_assets.reports.warnings import uncertain_cost, warnings
 from usage_assets.team.coverage import coverage
 
 TEAM_KINDS = ("person", "team", "machine")
@@ -64,6 +64,7 @@ def answer(
         budgets = budget_status(ledger.db, config, today(zone))
         machines = coverage(ledger)
         said = warnings(ledger, machines, found.totals.get("unpriced_events", 0))
+        said += uncertain_cost(found.totals)
         shows_projects = "project" in (*found.columns, breakdown)
         is_empty = not found.rows and not ledger.value("select count(*) from usage_events")
         return Answer(

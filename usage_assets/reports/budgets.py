@@ -11,7 +11,7 @@ from usage_assets.reports.columns import SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, resolve, select, stored_values
 
 Period = Literal["daily", "monthly"]
-Status = Literal["ok", "at_risk", "over", "no_match"]
+Status = Literal["ok", "at_risk", "over", "no_match", "incomplete"]
 
 _PERIODS: tuple[Period, ...] = ("daily", "monthly")
 _DAY = timedelta(days=1)
@@ -90,6 +90,8 @@ def _status(
     cost = used["cost_usd"] or Decimal(0)
     projected = round(cost * ((last - first).days + 1) / ((today - first).days + 1), 12)
     status: Status = "over" if cost > limit else "at_risk" if projected > limit else "ok"
+    if status == "ok" and used["unpriced_events"]:
+        status = "incomplete"
     # A misspelt name would otherwise stay within its limit for ever.
     if notes and any(getattr(filters, by)[0] not in stored_values(db, by) for by in scope):
         status = "no_match"

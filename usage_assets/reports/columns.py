@@ -39,6 +39,12 @@ NAMED = {
 }
 
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_create_tokens")
+# The parts of the cost that are less than sure. An event is in one at most.
+_DOUBT = """case
+    when cost_source = 'reported' then 'agent_reported'
+    when cost_source = 'estimate' or caveat = 'model_guessed' then 'estimated'
+    when caveat in ('partial', 'odd_field') then 'partial'
+end"""
 # What one event adds to each measure. All are sums, so sums of sums give the same figures.
 MEASURES = {
     "events": "1",
@@ -46,5 +52,9 @@ MEASURES = {
     "cost_usd": "cost_usd",
     "unpriced_events": "(cost_usd is null)::integer",
     "cache_savings_usd": "cache_savings_usd",
+    **{
+        f"{doubt}_usd": f"if({_DOUBT} = '{doubt}', coalesce(cost_usd, 0), 0)"
+        for doubt in ("estimated", "agent_reported", "partial")
+    },
 }
 SUMS = ", ".join(f"sum({measure}) as {measure}" for measure in MEASURES)

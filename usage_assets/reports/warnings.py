@@ -1,9 +1,16 @@
 """Why figures may be too low. Whatever shows figures shows these beside them."""
 
 from usage_assets.ledger import faults
+from usage_assets.ledger.prices import unmatched_names
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Row
-from usage_assets.words import counted
+from usage_assets.words import counted, dollars
+
+_DOUBTS = {
+    "estimated_usd": "is estimated",
+    "agent_reported_usd": "is as the agent reported it",
+    "partial_usd": "is from partial records and may be too low",
+}
 
 
 def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> list[str]:
@@ -26,4 +33,16 @@ def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> l
         said.append(f"Warning: {left_out}. See `usage-assets doctor`.")
     if barren := ", ".join(faults.barren_providers(ledger)):
         said.append(f"Warning: no usage in the logs of {barren}. See `usage-assets doctor`.")
+    if unmatched := ", ".join(map(repr, unmatched_names(ledger))):
+        said.append(
+            f"Warning: no model matches your prices for {unmatched}. See `usage-assets doctor`."
+        )
     return said
+
+
+def uncertain_cost(totals: Row) -> list[str]:
+    """How much of these figures' cost is less than sure, if any is."""
+    parts = [
+        f"{dollars(totals[name])} {words}" for name, words in _DOUBTS.items() if totals.get(name)
+    ]
+    return [f"Of the cost, {'; '.join(parts)}."] if parts else []

@@ -9,6 +9,7 @@ const VERDICTS = {
   ok: ["good", "On track"],
   at_risk: ["warn", "At risk"],
   over: ["bad", "Over"],
+  incomplete: ["warn", "Incomplete"],
   no_match: ["warn", "Matches nothing"],
 };
 const TOKENS = [
