@@ -87,6 +87,11 @@ class Home:
         return self.own("timezone")
 
     @property
+    def told_limits(self) -> Path:
+        """Readings that the status line has left for the next load."""
+        return self.own("limits")
+
+    @property
     def scratch(self) -> Path:
         """Files that mean nothing once the lock is released."""
         return self.own("scratch")
