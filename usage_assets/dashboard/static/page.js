@@ -7,11 +7,12 @@ import { budgets, cache, headline } from "./figures.js";
 import { filterBar } from "./filters.js";
 import { instant } from "./format.js";
 import { coverageCard, emptyCard, healthCard } from "./health.js";
+import { limitsCard } from "./limits.js";
 import { listCard } from "./lists.js";
 import { card, sentence } from "./parts.js";
 
 // Further cards, by their names in snapshot.py. Each is drawn from its data and the whole overview.
-const CARDS = {};
+const CARDS = { limits: limitsCard };
 
 const STATUSES = {
   live: ["good", "Live"],
