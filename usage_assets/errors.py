@@ -4,3 +4,7 @@ class UserError(Exception):
 
 class OutageError(UserError):
     """Something outside this machine cannot be used for now. A load goes on without it."""
+
+
+class RepairedError(UserError):
+    """The warehouse turned out to be damaged and has been repaired, so another try will work."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from usage_assets import clock
 from usage_assets.config.checks import Severity
 from usage_assets.finding import Finding
-from usage_assets.ledger import faults
+from usage_assets.ledger import faults, tally
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.team.coverage import coverage
 from usage_assets.words import counted, duration
@@ -35,3 +35,8 @@ def unpriced_models(ledger: Ledger) -> Iterator[Finding]:
     for model, number in events.items():
         detail = f"{counted(number, 'event')} left out of the cost"
         yield Finding("prices", model, "unpriced", detail, "warning")
+
+
+def lost_calls(ledger: Ledger) -> Iterator[Finding]:
+    if loss := tally.loss(ledger.db, ledger.home):
+        yield Finding("ledger", "archive", "shrunk", loss, "error")

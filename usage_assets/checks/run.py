@@ -80,6 +80,7 @@ def _ledger(ledger: Ledger) -> Iterator[Finding]:
     yield from _limits(ledger, zone)
     yield from late_data.backfills(ledger, since)
     yield from late_data.restated_days(ledger, since)
+    yield from gaps.lost_calls(ledger)
     yield from gaps.unread_logs(ledger)
     yield from gaps.unpriced_models(ledger)
 

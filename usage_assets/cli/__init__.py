@@ -4,13 +4,14 @@ import atexit
 import gc
 import logging
 import sys
+from copy import copy
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
 
 import click
 
-from usage_assets.errors import UserError
+from usage_assets.errors import RepairedError, UserError
 
 # Under their headings in --help. Each is a module of this package with a click command of the same
 # name, which ends in an underscore where Python has taken the word.
@@ -67,8 +68,12 @@ class _Commands(click.Group):
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
+        again = copy(ctx)
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except RepairedError:
+                return super().invoke(again)
         except UserError as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:

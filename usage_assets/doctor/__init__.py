@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import duckdb
 
 from usage_assets.config import Config, load_config
-from usage_assets.doctor import events, logs, prices, retention
+from usage_assets.doctor import backups, events, logs, prices, retention
 from usage_assets.errors import UserError
 from usage_assets.finding import Finding
 from usage_assets.home import Home
 from usage_assets.ledger.faults import unreadable
 from usage_assets.ledger.ingest import Progress, find_backlog
-from usage_assets.ledger.warehouse import open_ledger
+from usage_assets.ledger.warehouse import open_ledger, repair_if_damaged
 from usage_assets.load import all_sources, load
 from usage_assets.readers.scan import Scan, find_roots, scan
 from usage_assets.words import from_home
@@ -50,13 +50,14 @@ def diagnose(*, refresh: bool = True, progress: Progress | None = None) -> list[
         findings.append(Finding("setup", "warehouse", "error", str(error)))
         findings += [*logs.folders(found, None), *logs.skipped(found, [])]
         findings += retention.at_risk(found, found.files, last_read=None)
-    findings += retention.backups_kept(home)
+    findings += backups.kept(home)
     return sorted(findings, key=lambda finding: SECTIONS.index(finding.check))
 
 
 def _with_warehouse(
     home: Home, config: Config, found: Scan, refresh: bool, progress: Progress | None
 ) -> Iterator[Finding]:
+    repair_if_damaged(home, config)
     with open_ledger(home, config, read_only=not refresh) as ledger:
         # Taken before the catch-up, which would hide how far behind the ledger was.
         unread = [task.file for task in find_backlog(ledger, found).tasks]
@@ -64,6 +65,7 @@ def _with_warehouse(
         if refresh:
             load(ledger, all_sources(config, found), progress=progress)
         yield events.warehouse(ledger)
+        yield from backups.losses(ledger)
         yield from logs.examine(ledger, found)
         yield from events.counting(ledger)
         yield from prices.prices(ledger)

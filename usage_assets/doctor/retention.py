@@ -9,8 +9,6 @@ from typing import Any
 
 from usage_assets import clock
 from usage_assets.finding import Finding
-from usage_assets.home import Home
-from usage_assets.ledger import backups
 from usage_assets.readers.scan import Found, Root, Scan
 from usage_assets.words import counted, from_home
 
@@ -54,16 +52,6 @@ def at_risk(found: Scan, unread: list[Found], last_read: datetime | None) -> Ite
             detail += "."
         if root.provider in _SETTING or files:
             yield Finding(_SECTION, root.provider, status, detail, count=len(files))
-
-
-def backups_kept(home: Home) -> Iterator[Finding]:
-    if kept := backups.available(home):
-        detail = f"{len(kept)} in {from_home(str(home.backups))}; the latest is {kept[-1].name}"
-        yield Finding("backups", "all", "ok", detail, count=len(kept))
-    else:
-        yield Finding(
-            "backups", "all", "note", "None yet. One is made each day with new logs.", count=0
-        )
 
 
 def _retention(root: Root) -> tuple[float | None, str]:

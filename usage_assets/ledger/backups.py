@@ -1,125 +1,99 @@
 """Copies of the warehouse, whose archive is the only record of logs that agents have deleted."""
 
-import logging
-import os
-import shutil
-from contextlib import ExitStack
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 import duckdb
 
 from usage_assets import clock
-from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger import database, tables
+from usage_assets.ledger.database import Connection, attached
+from usage_assets.ledger.tally import Tally
 
-DAILY_BACKUPS_KEPT = 3
-
-logger = logging.getLogger(__name__)
+# The first backup of each of the latest days, weeks and months that have one.
+KEPT = {"%Y-%m-%d": 3, "%G-%V": 4, "%Y-%m": 6}
+# So much more than the day's backup holds, as after an import, does not wait for tomorrow.
+MOST_UNSAVED_SHARE, MOST_UNSAVED_CALLS = 0.1, 1000
+# A team's rows are replaced when a laptop relabels them, and a removed person's are not wanted.
+_HAS_MORE = """
+    select exists (
+        from older.raw_messages anti join warehouse.raw_messages using (record_key, ts)
+        where (machine is null or match_key not in (select match_key from warehouse.raw_messages))
+        and (person is null or sha256(person)[:16] not in (from warehouse.team_removals))
+    )
+"""
 
 
 def available(home: Home) -> list[Path]:
-    """Every backup, oldest first."""
-    return sorted(home.backups.glob("*.duckdb"), key=lambda path: path.stat().st_mtime_ns)
+    return sorted(home.backups.glob("*.duckdb"))
 
 
-def back_up_daily(db: duckdb.DuckDBPyConnection, home: Home, after_close: ExitStack) -> None:
-    name = f"daily-{clock.now():%Y-%m-%d}"
-    if (home.backups / f"{name}.duckdb").exists():
-        return
-    older = sorted(home.backups.glob("daily-*.duckdb"))
-    if older:
-        # Damage must never displace a sound backup.
-        _verify(db)
-    db.execute("checkpoint")
-
-    # Windows lets nobody copy a file that DuckDB has open.
-    @after_close.callback
-    def rotate() -> None:
-        back_up(home, name)
-        for expired in older[: 1 - DAILY_BACKUPS_KEPT]:
-            expired.unlink(missing_ok=True)
+def is_due(home: Home, tally: Tally) -> bool:
+    held, saved = tally.held, tally.backed_up
+    if held == saved or not any(held.rows.values()):
+        return False
+    return (
+        not _daily(home).exists()
+        or any(held.rows.get(table) != saved.rows.get(table) for table in tables.DECISIONS)
+        or held.calls - saved.calls > max(MOST_UNSAVED_CALLS, MOST_UNSAVED_SHARE * saved.calls)
+    )
 
 
-def back_up(home: Home, name: str) -> None:
-    """Copy the warehouse, which must be checkpointed and closed."""
+def back_up(engine: Connection, home: Home, name: str | None = None) -> None:
+    """Copy the warehouse, which must be checkpointed and, for Windows, closed.
+
+    A backup goes only once all of the new one is verified, and has every record that it has.
+    """
     home.backups.mkdir(mode=0o700, exist_ok=True)
-    _copy(home.warehouse, home.backups / f"{name}.duckdb")
-
-
-def keep_orphans(home: Home) -> None:
-    """Keep what a warehouse that has vanished left behind, and say how to get it back."""
-    _take_out_of_rotation(home)
-    _set_aside(home)
-    home.zone.unlink(missing_ok=True)
-    if found := available(home):
-        logger.warning(
-            "%s is missing, so a new one is started from the logs that remain. "
-            'To get its history back, run: usage-assets restore "%s"',
-            home.warehouse,
-            found[-1],
-        )
-
-
-def restore(home: Home, backup: Path | None = None) -> Path:
-    """Replace the warehouse with a backup, by default the latest. Call it under the lock."""
-    found = available(home)
-    if backup is None and not found:
-        raise UserError(f"There is no backup in {home.backups}.")
-    backup = backup or found[-1]
-    draft = home.own("restoring")
+    target = home.backups / f"{name}.duckdb" if name else _daily(home)
+    draft = home.backups / "usage-assets.partial"
     try:
-        _copy(backup, draft)
-        # A copied or set-aside warehouse has its latest loads in its write-ahead log.
-        _log_of(draft).unlink(missing_ok=True)
-        if _log_of(backup).exists():
-            _copy(_log_of(backup), _log_of(draft))
-        with duckdb.connect(draft, config={"autoinstall_known_extensions": False}) as db:
-            _verify(db)
-            db.execute("checkpoint")
-        _set_aside(home)
-        draft.replace(home.warehouse)
-    except duckdb.Error:
-        others = ", ".join(str(path) for path in found if path != backup) or "none"
-        raise UserError(f"{backup} is not a sound backup. Others: {others}.") from None
+        database.copy(home.warehouse, draft)
+        covered = []
+        if older := available(home):
+            with attached(engine, draft) as db:
+                database.verify(db)
+                displaced = {target, *_expired([*older, target])}.intersection(older)
+                covered = [backup for backup in displaced if _is_covered(db, backup)]
+        if target.exists() and target not in covered:
+            target.rename(target.with_stem(f"kept-{clock.now():%Y%m%dT%H%M%S%f}"))
+        draft.replace(target)
+        for backup in set(covered) - {target}:
+            backup.unlink()
     finally:
-        draft.unlink(missing_ok=True)
-        _log_of(draft).unlink(missing_ok=True)
-    if found and backup.resolve() != found[-1].resolve():
-        # The others may hold calls that this one lacks.
-        _take_out_of_rotation(home, but=backup)
-    return backup
+        database.discard(draft)
 
 
-def _take_out_of_rotation(home: Home, but: Path | None = None) -> None:
-    for backup in home.backups.glob("daily-*.duckdb"):
-        if but is None or backup.resolve() != but.resolve():
-            backup.rename(backup.with_name(f"orphan-{clock.now():%Y%m%dT%H%M%S}-{backup.name}"))
+def is_sound(engine: Connection, path: Path) -> bool:
+    with suppress(duckdb.Error), attached(engine, path) as db:
+        database.verify(db)
+        return True
+    return False
 
 
-def _log_of(database: Path) -> Path:
-    return database.with_name(f"{database.name}.wal")
+def _daily(home: Home) -> Path:
+    return home.backups / f"daily-{clock.now():%Y-%m-%d}.duckdb"
 
 
-def _verify(db: duckdb.DuckDBPyConnection) -> None:
-    """Read all of the archive, which makes DuckDB test each block's checksum."""
-    for table in ("raw_messages", "raw_sessions", "directories"):
-        db.execute(f"select max(hash(whole_row)) from {table} as whole_row").fetchall()
+def _expired(backups: list[Path]) -> set[Path]:
+    """The daily ones that are not kept. A date in the future was a wrong clock's."""
+    days = {}
+    for backup in backups:
+        with suppress(ValueError):
+            if backup.stem.startswith("daily-"):
+                days[backup] = date.fromisoformat(backup.stem.removeprefix("daily-"))
+    past = sorted((backup for backup in days if days[backup] <= clock.now().date()), reverse=True)
+    kept: set[Path] = set()
+    for period, number in KEPT.items():
+        first = {days[backup].strftime(period): backup for backup in past}
+        kept.update(list(first.values())[:number])
+    return set(days) - kept
 
 
-def _set_aside(home: Home) -> None:
-    name = f"set-aside-{clock.now():%Y%m%dT%H%M%S%f}"
-    for suffix in (".duckdb.wal", ".duckdb"):
-        if (path := home.warehouse.with_suffix(suffix)).exists():
-            path.rename(home.path / f"{name}{suffix}")
-
-
-def _copy(source: Path, target: Path) -> None:
-    partial = target.with_name("copy.partial")
-    try:
-        partial.touch(mode=0o600)
-        shutil.copyfile(source, partial)
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+def _is_covered(db: Connection, backup: Path) -> bool:
+    """A file that cannot be read cannot be shown to be ours, or to be of no use."""
+    with suppress(duckdb.Error), attached(db, backup, name="older"):
+        return not db.execute(_HAS_MORE).fetchall()[0][0]
+    return False

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from usage_assets import clock, pricing
-from usage_assets.ledger import backups, faults
+from usage_assets.ledger import faults
 from usage_assets.ledger.days import ALL_DAYS, Days
 from usage_assets.ledger.prices import look_up_rates
 from usage_assets.ledger.settings import apply_settings, ledger_zone, today
@@ -66,10 +66,7 @@ def normalize(
                 look_up_rates(ledger)
                 ledger.db.execute(sql("price_calls"), {"zone": zone.key})
                 _store_difference(ledger, load_id, stamp)
-    load = _close(ledger, load_id, state, zone)
-    if state.unprocessed:
-        backups.back_up_daily(ledger.db, ledger.home, ledger.after_close)
-    return load
+    return _close(ledger, load_id, state, zone)
 
 
 def _chunks(ledger: Ledger) -> list[tuple[str, list[tuple[int, int]]]]:

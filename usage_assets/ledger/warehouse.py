@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,34 +14,20 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from usage_assets.config import Config
-from usage_assets.errors import UserError
+from usage_assets.errors import RepairedError, UserError
 from usage_assets.home import Home
-from usage_assets.ledger import backups, schema
+from usage_assets.ledger import backups, database, schema, tally
+from usage_assets.ledger.database import OFFLINE as OFFLINE
+from usage_assets.ledger.database import Connection as Connection
+from usage_assets.ledger.database import attached, is_damage
+from usage_assets.ledger.database import new_engine as new_engine
 from usage_assets.ledger.state import State
 
-Connection = duckdb.DuckDBPyConnection
-
-FOREIGN_LOCK_WAIT_SECONDS = 10.0
-OFFLINE: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-}
-_SETTINGS = OFFLINE | {
-    "memory_limit": "2GB",
-    "allocator_flush_threshold": "32MB",
-    "allocator_bulk_deallocation_flush_threshold": "64MB",
-    "python_enable_replacements": False,
-    # Small loads stay in the write-ahead log until replaying it would cost more than a checkpoint.
-    "checkpoint_threshold": "64KB",
-}
-# A checkpoint merges small row groups by writing them again, so large ones make loads dear.
-_STORAGE = "type duckdb, row_group_size 32768"
-_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
-_DAMAGE = re.compile(
-    "corrupt|checksum|not a valid DuckDB|read enough bytes|serialization error|replaying WAL", re.I
-)
-
 logger = logging.getLogger(__name__)
+
+
+class _ShrunkError(Exception):
+    """The warehouse is missing, or holds less than it did."""
 
 
 class BusyError(Exception):
@@ -118,13 +103,6 @@ def _lock(path: Path) -> FileLock:
     return FileLock(path)
 
 
-def new_engine(home: Home) -> Connection:
-    """An empty in-memory DuckDB, to attach the warehouse to."""
-    engine = duckdb.connect(config=_SETTINGS | {"temp_directory": str(home.scratch / "spill")})
-    engine.execute("set global TimeZone = 'UTC'; pragma disable_checkpoint_on_shutdown")
-    return engine
-
-
 @contextmanager
 def open_ledger(
     home: Home,
@@ -134,88 +112,146 @@ def open_ledger(
     wait_seconds: float | None = None,
     engine: Connection | None = None,
 ) -> Iterator[Ledger]:
-    """Lock and open the warehouse, creating or migrating it first if need be.
+    """Lock and open the warehouse, creating, migrating or repairing it first if need be.
 
+    Damage that only the block comes upon is repaired too, and then RepairedError is raised.
     A long-lived process saves DuckDB's start-up by passing its own `new_engine`.
     """
-    with _explained(home), locked(home, wait_seconds), ExitStack() as after_close:
-        home.scratch.mkdir(mode=0o700, exist_ok=True)
+    with exclusive(home, wait_seconds):
+        is_done = False
+        try:
+            with ExitStack() as stack:
+                try:
+                    ledger = stack.enter_context(_opened(home, config, read_only, engine))
+                except (_ShrunkError, duckdb.Error) as error:
+                    if isinstance(error, duckdb.Error) and not is_damage(error):
+                        raise
+                    _repair(home, config, "was damaged" if is_damage(error) else str(error))
+                    ledger = stack.enter_context(_opened(home, config, read_only, engine))
+                yield ledger
+                is_done = True
+        except Exception as error:
+            # The damaged file may have been another one.
+            if not (is_damage(error) and repair_if_damaged(home, config)):
+                raise
+            if not is_done:
+                raise RepairedError("The warehouse has been repaired. Try again.") from None
+
+
+@contextmanager
+def exclusive(home: Home, wait_seconds: float | None = None) -> Iterator[None]:
+    """Hold the lock, and turn a full or forbidden disk into a message that says what to do."""
+    try:
+        with locked(home, wait_seconds):
+            home.scratch.mkdir(mode=0o700, exist_ok=True)
+            yield
+    except (duckdb.Error, OSError) as error:
+        if database.DISK_FULL.search(str(error)):
+            raise UserError(
+                f"The disk that holds {home.path} is full. Nothing is lost: "
+                "free some space and run the command again."
+            ) from None
+        if re.search("Permission denied|Access is denied|Read-only file system", str(error)):
+            raise UserError(f"Cannot write to the data folder {home.path}: {error}") from None
+        raise
+
+
+def repair_if_damaged(home: Home, config: Config) -> bool:
+    """Read all of the warehouse, which must not be open, and say whether it had to be repaired."""
+    with exclusive(home):
+        with new_engine(home) as engine:
+            try:
+                with attached(engine, home.warehouse) as db:
+                    database.verify(db)
+                return False
+            except duckdb.Error as error:
+                if not is_damage(error):
+                    return False
+        _repair(home, config, "was damaged")
+    return True
+
+
+def copies_of(home: Home) -> list[Path]:
+    """The backups, and the warehouses that a repair or a restore has set aside."""
+    return [*backups.available(home), *sorted(home.path.glob("set-aside-*.duckdb"))]
+
+
+def _repair(home: Home, config: Config, fault: str) -> None:
+    from usage_assets.ledger.recovery import recover
+
+    logger.warning("%s %s. %s", home.warehouse, fault, recover(home, config))
+
+
+@contextmanager
+def _opened(
+    home: Home, config: Config, read_only: bool, engine: Connection | None
+) -> Iterator[Ledger]:
+    with ExitStack() as after_close:
         engine = engine or after_close.enter_context(new_engine(home))
+        known = tally.read(home)
         if not home.warehouse.exists():
-            backups.keep_orphans(home)
+            if known.revision or copies_of(home):
+                raise _ShrunkError("was missing")
             _create(engine, home)
-        with _attached(engine, home.warehouse, f"read_only {read_only}") as db:
-            version = schema.version(db, home)
-            if version == schema.latest_version():
-                yield Ledger(db, home, config, after_close)
+        stamps = _stamps(home)
+        with ExitStack() as stack:
+            db = stack.enter_context(attached(engine, home.warehouse, f"read_only {read_only}"))
+            if (version := schema.version(db, home.warehouse)) < schema.latest_version():
+                stack.close()
+                _migrate(engine, home, version)
+                db = stack.enter_context(attached(engine, home.warehouse, f"read_only {read_only}"))
+            if (growth := tally.growth(db, known)) < 0:
+                raise _ShrunkError("had lost some of what it held")
+            ledger = Ledger(db, home, config, after_close)
+            yield ledger
+            if read_only:
                 return
-        _migrate(engine, home, version)
-        with _attached(engine, home.warehouse, f"read_only {read_only}") as db:
-            yield Ledger(db, home, config, after_close)
+            if growth or _stamps(home) != stamps:
+                known = _count(ledger, known)
+            if not backups.is_due(home, known):
+                return
+            db.execute("checkpoint")
+        backups.back_up(engine, home)
+        tally.write(home, msgspec.structs.replace(known, backed_up=known.held))
+
+
+def _stamps(home: Home) -> list[tuple[int, int]]:
+    files = (home.warehouse, database.log_of(home.warehouse))
+    return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
+
+
+def _count(ledger: Ledger, known: tally.Tally) -> tally.Tally:
+    """Bring the tally level with the warehouse."""
+    held, revision = tally.contents(ledger.db), tally.revision(ledger.db)
+    if held != known.held:
+        revision += 1
+        # A log that is cut anywhere loses this, its last commit.
+        with ledger.transaction():
+            tally.set_revision(ledger.db, revision)
+    owed = tuple(before for before in known.owed if tally.shortfall(ledger.db, before))
+    if (
+        counted := tally.Tally(revision, ledger.state().load, held, known.backed_up, owed)
+    ) != known:
+        tally.write(ledger.home, counted)
+    return counted
 
 
 def _create(engine: Connection, home: Home) -> None:
     """Build the warehouse aside and move it in, so that a kill never leaves half of one."""
     draft = home.scratch / home.warehouse.name
-    for leftover in home.scratch.glob(f"{draft.name}*"):
-        leftover.unlink()
-    with _attached(engine, draft, "block_size 65536") as db:
+    database.discard(draft)
+    with attached(engine, draft, database.NEW_FILE) as db:
         schema.migrate(db, after=0)
     draft.chmod(0o600)
+    if (log := database.log_of(home.warehouse)).exists():
+        log.replace(home.own("orphaned.wal"))
+    home.zone.unlink(missing_ok=True)
     draft.replace(home.warehouse)
 
 
 def _migrate(engine: Connection, home: Home, version: int) -> None:
-    with _attached(engine, home.warehouse, "read_only false") as db:
+    with attached(engine, home.warehouse, "read_only false") as db:
         db.execute("checkpoint")
-    backups.back_up(home, f"before-format-{version + 1}")
-    with _attached(engine, home.warehouse, "read_only false") as db:
+    backups.back_up(engine, home, f"before-format-{version + 1}")
+    with attached(engine, home.warehouse, "read_only false") as db:
         schema.migrate(db, after=version)
-
-
-@contextmanager
-def _attached(engine: Connection, path: Path, options: str) -> Iterator[Connection]:
-    deadline = time.monotonic() + FOREIGN_LOCK_WAIT_SECONDS
-    quoted = str(path).replace("'", "''")
-    while True:
-        try:
-            engine.execute(f"attach '{quoted}' as warehouse ({_STORAGE}, {options})")
-            break
-        except duckdb.IOException as error:
-            holder = _HOLDER.search(str(error))
-            if not holder and "Could not set lock" not in str(error):
-                raise
-            if time.monotonic() > deadline:
-                raise UserError(
-                    f"{holder[1] if holder else 'Another program'} is holding {path}. "
-                    "Close it there, and use marts.duckdb beside it for notebooks and BI tools."
-                ) from None
-            time.sleep(0.1)
-    try:
-        with engine.cursor() as db:
-            yield db.execute("use warehouse; set enable_progress_bar = false")
-    finally:
-        # A failed write may have invalidated the database; that first error is the one to show.
-        with suppress(duckdb.Error):
-            engine.execute("detach warehouse")
-        # DuckDB makes its log readable by all, and the folder may be a shared one.
-        with suppress(OSError):
-            path.with_suffix(".duckdb.wal").chmod(0o600)
-
-
-@contextmanager
-def _explained(home: Home) -> Iterator[None]:
-    """Turn a full disk or a damaged file into a message that says what to do."""
-    try:
-        yield
-    except (duckdb.Error, OSError) as error:
-        if re.search("No space left|not enough space|quota exceeded|File too large", str(error)):
-            raise UserError(
-                f"The disk that holds {home.path} is full. Nothing is lost: "
-                "free some space and run the command again."
-            ) from None
-        if re.search("Permission denied|Read-only file system", str(error)):
-            raise UserError(f"Cannot write to the data folder {home.path}: {error}") from None
-        if isinstance(error, duckdb.Error) and _DAMAGE.search(str(error).partition("\n")[0]):
-            raise schema.damaged(home) from None
-        raise

@@ -1,6 +1,6 @@
 """Why figures may be too low. Whatever shows figures shows these beside them."""
 
-from usage_assets.ledger import faults
+from usage_assets.ledger import faults, tally
 from usage_assets.ledger.prices import unmatched_names
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Row
@@ -16,6 +16,8 @@ _DOUBTS = {
 def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> list[str]:
     """`machines` is the team's coverage, and `unpriced_events` those among the figures shown."""
     said = faults.outages(ledger)
+    if loss := tally.loss(ledger.db, ledger.home):
+        said.append(f"Warning: {loss}")
     if silent := sum(machine["status"] != "ok" for machine in machines):
         said.append(
             f"Warning: {silent} of {counted(len(machines), 'machine')} late or missing, so recent "

@@ -159,7 +159,7 @@ def test_a_restore_is_followed_even_when_load_numbers_catch_up(machine, feed, se
     lost = machine.write(CLAUDE_LOG.replace("s1", "s2"), on("2026-05-02"))
     assert len(calls_by_day(feed)) == 2
     lost.unlink()
-    backups.restore(machine.home)
+    machine.invoke("restore", *backups.available(machine.home))
     set_clock("2026-05-04T18:01")
     machine.append(CLAUDE_LOG, on("2026-05-03"))
     machine.catch_up()

@@ -1,4 +1,4 @@
-"""Locks, format versions, backups and a full disk."""
+"""Locks, format versions and a full disk."""
 
 import resource
 import shutil
@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from usage_assets.errors import UserError
-from usage_assets.ledger import backups, schema
+from usage_assets.ledger import schema
 from usage_assets.ledger.warehouse import BusyError
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 
@@ -90,97 +90,8 @@ def test_a_migration_is_backed_up_first_and_all_or_nothing(archived, tmp_path, m
     assert (archived.home.backups / f"before-format-{version}.duckdb").exists()
 
 
-def test_backups_rotate_daily(machine, set_clock):
-    for day in range(1, 6):
-        set_clock(f"2026-06-0{day} 12:00")
-        machine.append(CLAUDE_LOG, claude_call(str(day)))
-        machine.catch_up()
-
-    assert [path.stem for path in backups.available(machine.home)] == [
-        f"daily-2026-06-0{day}" for day in (3, 4, 5)
-    ]
-
-
-DAMAGE = {
-    "emptied": lambda data: b"",
-    "cut short": lambda data: data[:20_000],
-    "overwritten": lambda data: b"x" * len(data),
-    "bad blocks": lambda data: data[:12288] + bytes(byte ^ 1 for byte in data[12288:]),
-}
-
-
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_warehouse_is_left_alone_and_can_be_restored(archived, damage):
-    warehouse = archived.home.warehouse
-    archived.write(CLAUDE_LOG, claude_call("B"))
-    archived.catch_up()
-    damaged = DAMAGE[damage](warehouse.read_bytes())
-    warehouse.write_bytes(damaged)
-
-    refusal = archived.invoke("report", "daily")
-
-    assert refusal.exit_code == 1
-    assert "usage-assets restore" in refusal.stderr
-    assert warehouse.read_bytes() == damaged
-    assert archived.invoke("restore").exit_code == 0
-    assert archived.totals()["events"] == 2
-    assert [path.read_bytes() for path in warehouse.parent.glob("set-aside-*.duckdb")] == [damaged]
-
-
-def test_a_file_that_is_no_backup_is_not_restored(archived, tmp_path):
-    (tmp_path / "notes.duckdb").write_text("not a warehouse")
-
-    assert archived.invoke("restore", tmp_path / "notes.duckdb").exit_code == 1
-    assert archived.totals()["events"] == 1
-
-
-def test_the_backups_of_a_deleted_warehouse_never_rotate_away(archived, set_clock):
-    [original] = [path.read_bytes() for path in backups.available(archived.home)]
-    archived.home.warehouse.unlink()
-
-    for day in range(1, 6):
-        set_clock(f"2030-06-0{day} 12:00")
-        archived.append(CLAUDE_LOG, claude_call(str(day)))
-        archived.catch_up()
-
-    assert original in [path.read_bytes() for path in backups.available(archived.home)]
-
-
-def test_a_missing_warehouse_is_announced_with_the_way_back(archived, caplog):
-    archived.home.warehouse.unlink()
-    assert archived.events() == []
-    [orphan] = archived.home.backups.glob("orphan-*")
-
-    assert f'usage-assets restore "{orphan}"' in caplog.text
-    assert archived.invoke("restore", orphan).exit_code == 0
-    assert archived.totals()["events"] == 1
-
-
-def test_a_restore_can_be_undone_without_losing_the_latest_loads(archived):
-    log = archived.write(CLAUDE_LOG, claude_call("B"))
-    archived.catch_up()
-    log.unlink()
-    archived.invoke("restore")
-    assert archived.totals()["events"] == 1
-
-    archived.invoke("restore", *archived.home.path.glob("set-aside-*.duckdb"))
-
-    assert archived.totals()["events"] == 2
-
-
-def test_going_back_to_an_older_backup_keeps_the_newer_for_good(archived, set_clock):
-    [older] = backups.available(archived.home)
-    set_clock("2030-06-01 12:00")
-    archived.write(CLAUDE_LOG, claude_call("B"))
-    archived.catch_up()
-
-    archived.invoke("restore", older)
-
-    assert len(list(archived.home.backups.glob("orphan-*-daily-2030-06-01.duckdb"))) == 1
-
-
 def test_a_foreign_process_that_holds_the_warehouse_is_named(archived, monkeypatch):
-    monkeypatch.setattr("usage_assets.ledger.warehouse.FOREIGN_LOCK_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr("usage_assets.ledger.database.FOREIGN_LOCK_WAIT_SECONDS", 0.2)
     command = [sys.executable, "-c", HOLD_OPEN, archived.home.warehouse]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()

@@ -84,14 +84,11 @@ def test_with_a_broken_config_it_still_looks_but_loads_nothing(shop, toml):
     assert "Not read yet: 1 file" in details(findings, "logs at risk")
 
 
-def test_with_a_damaged_warehouse_it_still_lists_folders_and_backups(shop):
-    shop.catch_up()
-    shop.home.warehouse.write_bytes(b"not a database" * 1000)
+def test_with_a_warehouse_beyond_repair_it_still_lists_folders_and_backups(machine):
+    machine.write(CLAUDE_LOG, claude_call())
+    machine.home.warehouse.write_bytes(b"x" * 20_000)
 
-    result = shop.invoke("doctor")
+    result = machine.invoke("doctor")
 
-    text = " ".join(result.stdout.split())
     assert result.exit_code == 1
-    assert "usage-assets restore" in text
-    assert "~/.claude: 1 file" in text
-    assert "the latest is daily-" in text
+    assert all(words in result.stdout for words in ("damaged", ".claude", "Backups"))

@@ -177,6 +177,7 @@ def publish(machine, events):
     draft = machine.home.path / "draft.duckdb"
     with duckdb.connect(draft) as db:
         db.execute("create table daily_mart as select ? as day, ? as events", [date.min, events])
+        db.execute("create table model_day_mart as from daily_mart")
     draft.replace(machine.home.marts)
 
 
@@ -188,7 +189,7 @@ def test_read_mart_sees_a_new_file_while_a_notebook_holds_the_old_one(machine):
         after = usage_assets.read_mart("daily_mart")
 
     assert (before["events"].sum(), after["events"].sum()) == (1, 2)
-    assert list(machine.home.path.iterdir()) == [machine.home.marts]
+    assert not list(machine.home.path.rglob("reading-*"))
 
 
 @pytest.mark.parametrize(

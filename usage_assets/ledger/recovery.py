@@ -1,0 +1,127 @@
+"""Building the warehouse again from all that is sound in it, in its backups and in old ones."""
+
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import duckdb
+from msgspec.structs import replace
+
+from usage_assets import clock
+from usage_assets.config import Config
+from usage_assets.errors import UserError
+from usage_assets.home import Home
+from usage_assets.ledger import database, schema, tables, tally
+from usage_assets.ledger.database import attached, new_engine
+from usage_assets.ledger.merge import add_missing, sound
+from usage_assets.ledger.normalize import normalize
+from usage_assets.ledger.salvage import Salvaged, salvaged
+from usage_assets.ledger.stamping import Stamping
+from usage_assets.ledger.warehouse import Ledger, copies_of
+from usage_assets.words import counted
+
+
+def recover(home: Home, config: Config, only: Path | None = None) -> str:
+    """Replace the warehouse, keep the old one, and say what was done. Call it under the lock.
+
+    With `only`, go back to that one file. The others then give nothing but who has been removed.
+    """
+    ranks = {path: _rank(home, path) for path in copies_of(home)}
+    if home.warehouse.exists():
+        # One that does not open may yet do so without the end of its log.
+        ranks[home.warehouse] = _rank(home, home.warehouse, if_damaged=1 << 62)
+    sources = sorted(ranks, key=ranks.__getitem__, reverse=True)
+    with ExitStack() as stack:
+        if only:
+            base = sound(stack.enter_context(salvaged(home, only, "recovered")), only)
+        else:
+            base = _newest(stack, home, sources)
+        with new_engine(home) as engine, attached(engine, base.path, "read_only false") as db:
+            ledger = Ledger(db, home, config, stack)
+            _fill(ledger, base, sources, whole=not only)
+            _derive(ledger, base)
+            events = ledger.value("select count(*) from usage_events")
+            _tally_loss(ledger)
+            db.execute("checkpoint")
+        aside = _swap_in(home, base.path)
+    kept = f" The old one is kept as {aside}." if aside else ""
+    source = only or "all that was sound in it and in its backups"
+    return f"It has been built again from {source}, and holds {counted(events, 'call')}.{kept}"
+
+
+def accept_loss(home: Home) -> None:
+    tally.write(home, replace(tally.read(home), owed=()))
+
+
+def _rank(home: Home, path: Path, if_damaged: int = -1) -> tuple[int, int]:
+    """By contents, since file times and names depend on clocks and copying."""
+    with suppress(duckdb.Error), new_engine(home) as engine, attached(engine, path) as db:
+        if path == home.warehouse:
+            schema.version(db, path)
+        return tally.revision(db), db.execute("select count(*) from raw_messages").fetchall()[0][0]
+    return if_damaged, 0
+
+
+def _newest(stack: ExitStack, home: Home, sources: list[Path]) -> Salvaged:
+    """Take sources from the front until one opens."""
+    while sources:
+        with suppress(UserError):
+            if copy := stack.enter_context(salvaged(home, sources.pop(0), "recovered")):
+                return copy
+    if not tally.read(home).revision:
+        raise UserError(
+            f"{home.warehouse} is missing or damaged, and {home.backups} has no sound backup. "
+            "Name one with `usage-assets restore FILE`, or move both away to start again from the "
+            "logs that remain."
+        )
+    empty = home.scratch / "recovered.duckdb"
+    with new_engine(home) as engine, attached(engine, empty, database.NEW_FILE) as db:
+        schema.migrate(db, after=0)
+    empty.chmod(0o600)
+    return Salvaged(empty, set())
+
+
+def _fill(ledger: Ledger, base: Salvaged, sources: list[Path], *, whole: bool) -> None:
+    lacking = base.damaged - tables.DERIVED - set(tables.KEYS)
+    for source in sources:
+        with suppress(UserError), salvaged(ledger.home, source) as other:
+            if other:
+                wanted = {*tables.KEYS, *lacking - other.damaged} if whole else {"team_removals"}
+                add_missing(ledger, other, wanted)
+                lacking -= wanted
+
+
+def _derive(ledger: Ledger, base: Salvaged) -> None:
+    before = tally.read(ledger.home)
+    last_load = ledger.value("select coalesce(max(load_id), 0) from raw_messages")
+    with ledger.transaction():
+        for table in (*tables.POSITIONS, "mart_watermark", "rates"):
+            ledger.db.execute(f"delete from {table}")
+        tally.set_revision(ledger.db, max(before.revision, tally.revision(ledger.db)) + 1)
+        ledger.set_state(load=max(before.load, last_load, ledger.state().load), rebuild="restore")
+        if "usage_events" in base.damaged:
+            # Deriving them all again restates no day.
+            ledger.set_state(imported=False)
+    stampers = ledger.config.etl.stampers
+    normalize(ledger, stamp=Stamping(stampers) if stampers else None)
+
+
+def _tally_loss(ledger: Ledger) -> None:
+    """Before the swap, so that a kill cannot make the ledger forget what it lacks."""
+    before = tally.read(ledger.home)
+    held = (*before.owed, *([] if before.held in before.owed else [before.held]))
+    owed = tuple(each for each in held if tally.shortfall(ledger.db, each))
+    tally.write(ledger.home, replace(before, owed=owed, backed_up=tally.Contents()))
+
+
+def _swap_in(home: Home, draft: Path) -> Path | None:
+    """The old file is copied and not moved, so that there is a warehouse at every instant."""
+    aside = home.path / f"set-aside-{clock.now():%Y%m%dT%H%M%S%f}.duckdb"
+    while aside.exists():
+        aside = aside.with_stem(f"{aside.stem}0")
+    log, is_there = database.log_of(home.warehouse), home.warehouse.exists()
+    if is_there:
+        database.copy(home.warehouse, aside)
+    if log.exists():
+        log.replace(database.log_of(aside))
+    draft.replace(home.warehouse)
+    return aside if is_there else None

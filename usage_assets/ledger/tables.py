@@ -1,0 +1,49 @@
+"""What each table of the warehouse is worth. One that is not in DERIVED is precious.
+
+Recovery takes a precious table whole from the newest copy in which it is sound, and reports rows
+that no copy has.
+"""
+
+from duckdb import DuckDBPyConnection
+
+# Rows are only ever added, and these columns tell them apart. Two copies merge into their union.
+KEYS = {
+    "raw_messages": ("record_key", "ts"),
+    "raw_sessions": ("record_key", "ts"),
+    "directories": ("cwd",),
+    "limit_readings": ("record_key", "window_minutes"),
+    "team_removals": ("person_key",),
+}
+# Filled from the logs along with the calls, so a loss is told in calls alone.
+LOGGED = {"raw_messages", "raw_sessions", "directories", "limit_readings", "machine_coverage"}
+# No log can tell these again, so the day's backup is made anew whenever one gains or loses a row.
+DECISIONS = {"team_removals"}
+# How far each source has been read. Emptied when the archive may lack rows, to read it all again.
+POSITIONS = {"source_files", "team_files", "team_pushes"}
+# Computed again, or a log that is purged with age anyway.
+DERIVED = POSITIONS | {
+    *("usage_events", "rates", "faults", "pending_changes", "mart_watermark"),
+    *("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart"),
+    *("echoes", "tallies", "team_members", "cost_centres", "team_faults", "withdrawn_keys"),
+    *("loads", "restatements", "check_results", "backfills", "alerts", "purges"),
+}
+
+
+def listed(db: DuckDBPyConnection, database: str = "warehouse") -> list[str]:
+    """Every table, the user's dbt models too, by a name that SQL accepts after `database.`."""
+    found = db.execute(
+        "select schema_name, table_name from duckdb_tables() where database_name = ? order by all",
+        [database],
+    )
+    return [
+        name if schema == "main" and name.isidentifier() else f"{quoted(schema)}.{quoted(name)}"
+        for schema, name in found.fetchall()
+    ]
+
+
+def columns(db: DuckDBPyConnection, table: str) -> list[str]:
+    return [column[0] for column in db.execute(f"from {table} limit 0").description]
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
