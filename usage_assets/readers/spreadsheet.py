@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -20,6 +20,8 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d")
 _GROUPED = re.compile(r"(\d+|[1-9]\d{0,2}(?:[^\deE]\d\d)*(?:[^\deE]\d{3})+)([.,]0{1,2}|[.,]0{4,})?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?e[+-]?\d\d?", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r",(\d\d?|\d{4,})(?![\d.,])|(?<!\d)0,\d|\.\d{3},\d")
+_AMOUNT = re.compile(r"([1-9]\d{0,2}([.,])(?:\d{2,3}\2)*\d{3}(?!\2)(?=[.,])|\d*)(?:[.,](\d+))?")
 
 
 class Cell(NamedTuple):
@@ -34,33 +36,53 @@ class Cell(NamedTuple):
         )
 
 
+class Layout(NamedTuple):
+    """The columns to read. One that goes by several headings is named by all: "Team|Department"."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+
+
+class Table(NamedTuple):
+    layout: Layout
+    rows: list[dict[str, Cell]]
+    # The last line has too few cells and no line end, as after a download that broke off.
+    is_cut_short: bool
+
+
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str]
 ) -> list[dict[str, Cell]]:
-    """The named columns of each row below the header, wherever that is.
+    """The named columns of each row below the header, wherever that is."""
+    return find_table(path, [Layout(required, optional)]).rows
 
-    A column that goes by several headings is named by all, as in "Team|Department".
-    """
+
+def find_table(path: Path, layouts: Sequence[Layout]) -> Table:
+    """The rows below the first header that fits one of the layouts."""
     if path.stat().st_size > MAX_BYTES:
         raise UnreadableError(f"the file is larger than {MAX_BYTES >> 20} MB; export fewer days")
     data = path.read_bytes()
     if data.startswith(b"PK\x03\x04") or (match := from_bytes(data).best()) is None:
         raise UnreadableError("not a text file; save the workbook as CSV")
-    text, missing = str(match), list(required)
+    text, misses = str(match), [(0, list(layouts[0].required))]
     for delimiter in ",;\t|":
         lines = _lines(text, delimiter)
         for _, (_, header) in zip(range(_MOST_TITLE_ROWS), lines, strict=False):
             names = [_plain(name) for name in header]
-            places = {
-                name: names.index(heading)
-                for name in (*required, *optional)
-                for heading in map(_plain, reversed(name.split("|")))
-                if heading in names
-            }
-            absent = [name for name in required if name not in places]
-            if not absent:
-                return list(_rows(lines, header, places))
-            missing = min(missing, absent, key=len)
+            for layout in layouts:
+                places = {
+                    name: names.index(heading)
+                    for name in (*layout.required, *layout.optional)
+                    for heading in map(_plain, reversed(name.split("|")))
+                    if heading in names
+                }
+                if absent := [name for name in layout.required if name not in places]:
+                    misses.append((len(places), absent))
+                    continue
+                body = list(lines)
+                is_cut = bool(body) and len(body[-1][1]) < len(header) and text[-1] not in "\r\n"
+                return Table(layout, list(_rows(body, header, places)), is_cut)
+    _, missing = max(misses, key=lambda miss: miss[0])
     raise UnreadableError(f"no header row has the columns {', '.join(map(repr, missing))}")
 
 
@@ -80,7 +102,7 @@ def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _rows(
-    lines: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
+    lines: Iterable[tuple[int, list[str]]], header: list[str], places: dict[str, int]
 ) -> Iterator[dict[str, Cell]]:
     for line, cells in lines:
         if any(cells[len(header) :]):
@@ -118,6 +140,35 @@ def dollars(cell: Cell) -> float | None:
     if amount := re.fullmatch(r"(\d{1,3}(?:[.,]\d{3}){0,2}|\d{0,9})[.,](\d+)", text):
         return float(f"{re.sub('[.,]', '', amount[1])}.{amount[2]}")
     raise cell.refusal("is not an amount in dollars", "correct it")
+
+
+def amounts(cells: Sequence[Cell]) -> list[Decimal | None]:
+    """A column of exact, signed dollars, with None for a label. One cell can show its decimal mark.
+
+    Unless one shows a comma it is a point, as in the file that the vendor wrote.
+    """
+    texts = [
+        re.sub(r"USD|US\$|[$\s'\u2019]", "", cell.text).replace("\u2212", "-") for cell in cells
+    ]
+    has_comma = any(_DECIMAL_COMMA.search(text) for text in texts)
+    return [_amount(cell, text, has_comma) for cell, text in zip(cells, texts, strict=True)]
+
+
+def _amount(cell: Cell, text: str, has_comma: bool) -> Decimal | None:
+    if not re.search(r"[\d#]", text):
+        return None
+    sign, digits = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text).rpartition("-")[1:]
+    if re.fullmatch(r"-?\d([.,]\d+)?e[+-]?\d{1,4}", text, re.IGNORECASE):
+        amount = Decimal(text.replace(",", "."))
+    elif re.fullmatch(rf"[1-9]\d{{0,2}}{'[.]' if has_comma else ','}\d{{3}}", digits):
+        raise cell.refusal("may have a decimal or a thousands mark", "show four decimals")
+    elif (found := _AMOUNT.fullmatch(digits)) and not re.search(r"\d-.", text):
+        amount = Decimal(f"{sign}{re.sub('[.,]', '', found[1])}.{found[3] or 0}")
+    else:
+        raise cell.refusal("is not an amount in dollars", "correct it")
+    if amount.copy_abs() >= 10**9:
+        raise cell.refusal("is more than any bill", "correct it")
+    return amount
 
 
 def times(cells: Sequence[Cell]) -> list[datetime]:
