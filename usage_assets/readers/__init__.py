@@ -4,6 +4,7 @@ from usage_assets.readers.database import Database, Sqlite
 from usage_assets.readers.fields import (
     Block,
     from_millis,
+    id_in,
     modified_at,
     read_optional,
     repository_name,
@@ -48,6 +49,7 @@ __all__ = [
     "decode",
     "folder",
     "from_millis",
+    "id_in",
     "modified_at",
     "parse_leniently",
     "read_document",

@@ -12,6 +12,7 @@ from usage_assets.readers.sources import Record, read_document
 T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<!\d)\d{13}(?!\d)|^\d+$")
 # Leaves out credentials and a home folder on the server, and matches no local path.
 _REMOTE = re.compile(
     r"(?:\w[\w+]*://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+"
@@ -35,6 +36,12 @@ def repository_name(url: str | None) -> str | None:
     """host/owner/name of a git remote, the same on every machine."""
     remote = url and not url.startswith((".", "file:")) and _REMOTE.fullmatch(url)
     return f"{remote[1]}/{remote[2]}".lower() if remote else None
+
+
+def id_in(name: str) -> str | None:
+    """The UUID or the time in milliseconds in a file's name, without what copying adds to it."""
+    found = _ID.search(name)
+    return found[0] if found else None
 
 
 def from_millis(epoch_millis: float) -> datetime:

@@ -1,4 +1,5 @@
 from datetime import datetime
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -94,7 +95,7 @@ def test_one_clear_date_settles_the_others(machine):
     assert [call.ts.month for call in calls] == [5, 5]
 
 
-@pytest.mark.parametrize("label", ["Included", "Free", "-", "NaN", ""])
+@pytest.mark.parametrize("label", ["Included", "Free", "-", "NaN", "#N/A", ""])
 def test_a_label_is_no_cost(machine, label):
     [call] = read(machine, CURSOR_HEADER + cursor_row(cost=label))
 
@@ -114,8 +115,6 @@ def test_a_label_is_no_cost(machine, label):
         (cursor_row(cache_read="1.1E+04"), "line 3: Cache Read .* lost digits; format"),
         (cursor_row(cache_read="1.5"), "line 3: Cache Read '1.5' is not a whole number"),
         (cursor_row(cache_read="11.000"), "line 3: Total Tokens '13300' is not the sum"),
-        (cursor_row(cost="1,234"), "line 3: Cost '1,234' may have a decimal"),
-        (cursor_row(cost="0,02 €"), "line 3: Cost .* is not an amount in dollars"),
         (cursor_row().replace('"0.02"', "0,02"), "line 3 has more cells"),
         (cursor_row()[:-25], "line 3"),
         (cursor_row().replace("model-a", ""), "line 3: Model '' is empty"),
@@ -124,6 +123,37 @@ def test_a_label_is_no_cost(machine, label):
 def test_an_unclear_value_stops_the_file_and_is_named(machine, row, message):
     with pytest.raises(UnreadableError, match=message):
         read(machine, CURSOR_HEADER + cursor_row() + row)
+
+
+@pytest.mark.parametrize("cost", ["#DIV/0!", "Err:502", "1,234", "0,02 €"])
+def test_an_unclear_cost_is_named_and_costs_only_its_cell(machine, cost):
+    path = machine.write(
+        "usage.csv", (CURSOR_HEADER + cursor_row() + cursor_row(cost=cost)).encode()
+    )
+    log = Log(path, path)
+
+    calls = list(Export().read(log))
+
+    assert [(call.output_tokens, call.reported_cost_usd) for call in calls] == [
+        (300, 0.02),
+        (300, None),
+    ]
+    assert f"line 3: Cost '{cost}'" in log.first_skip
+
+
+def test_a_total_that_is_an_error_checks_nothing(machine):
+    [call] = read(machine, CURSOR_HEADER + cursor_row().replace("13300", "#N/A"))
+
+    assert call.cache_read_tokens == 10_000
+
+
+def test_the_header_of_august_2025_and_a_row_billed_by_the_request(machine):
+    header = CURSOR_HEADER.replace("Output Tokens", "Output").replace("Cost", "Cost ($)")
+    by_request = "2026-05-29T12:00:00.100Z,,,On-Demand,model-a,No,,,,,,0.08\n"
+    path = machine.write("usage.csv", (header + cursor_row() + by_request).encode())
+    machine.configure(r.RATES + r.root("cursor", path))
+
+    assert figures(machine.events()) == [REFERENCE, (0, 0, 0, 0, Decimal("0.08"))]
 
 
 @pytest.mark.parametrize("amount", ["$1,250.00", "1.250,00", "1250", "1.25E+03", "USD 1 250,0"])

@@ -4,6 +4,8 @@ with recursive family (provider, session_id) as (
     select provider, session_id
     from raw_sessions
     where load_id >= $load or cwd in (select cwd from directories where load_id >= $load)
+        -- One that began at the same instant as a new one may be its copy.
+        or (provider, ts) in (select provider, ts from raw_sessions where load_id >= $load)
     union
     select child.provider, child.session_id
     from raw_sessions as child

@@ -1,7 +1,20 @@
 -- The calls to derive again. `place` orders them as the archive does, so that a chunk of them is
 -- a nearly contiguous scan.
 create or replace temp table stale_keys as
-select provider, match_key, min(rowid) as place
-from raw_messages
-where load_id >= $load and role = 'call'
+with added as (
+    select provider, session_id, grain, match_key, rowid as place
+    from raw_messages
+    where load_id >= $load and role = 'call'
+),
+
+-- A sum may give way to the calls of its session, though they do not share its match_on.
+sums as (
+    select provider, match_key, rowid as place
+    from raw_messages
+    semi join (select provider, session_id from added where grain = 'call') using (provider, session_id)
+    where load_id < $load and role = 'call' and grain != 'call'
+)
+
+select provider, match_key, min(place) as place
+from (select provider, match_key, place from added union all from sums)
 group by provider, match_key

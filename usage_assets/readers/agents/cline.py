@@ -22,7 +22,8 @@ from usage_assets.readers import (
     modified_at,
     tool_names,
 )
-from usage_assets.readers.agents.cline_tasks import RULES, extension_folders, task_folders, witness
+from usage_assets.readers.agents.cline_tasks import RULES, task_folders
+from usage_assets.readers.agents.editors import extension_folders
 
 
 class Metrics(Record, rename="camel"):
@@ -80,7 +81,9 @@ class Manifest(Record):
 
 
 def _read_transcript(transcript: Transcript, log: Log) -> Iterator[Message]:
-    session_id, is_subagent = log.path.parent.name, transcript.agent not in (None, "lead")
+    is_subagent = transcript.agent not in (None, "lead")
+    # A copy of the folder has another name, but not the files in it.
+    session_id = log.path.parent.name if is_subagent else log.path.name.partition(".messages.")[0]
 
     def parse(raw: Raw) -> Iterator[Message]:
         entry = decode(raw, Entry)
@@ -113,10 +116,7 @@ def _read_transcript(transcript: Transcript, log: Log) -> Iterator[Message]:
             **entry.metrics.as_fields(),
         )
 
-    messages = list(log.each(transcript.messages, parse))
-    yield from messages
-    if not is_subagent:
-        yield from witness(messages, "messages")
+    return log.each(transcript.messages, parse)
 
 
 def _read_manifest(manifest: Manifest, log: Log) -> Iterator[Message]:
@@ -145,7 +145,7 @@ def _roots() -> Iterator[Path]:
         path = Path(sessions).expanduser()
         yield path.parent if path.name == "sessions" else path
     yield folder("CLINE_DATA_DIR", folder("CLINE_DIR", "~/.cline") / "data")
-    yield from extension_folders("saoudrizwan.claude-dev")
+    yield from extension_folders("saoudrizwan.claude-dev", "saoudrizwan.cline-nightly")
 
 
 # The second pattern of each pair is for a root that is itself the folder of sessions.
@@ -153,11 +153,12 @@ CLINE = Reader(
     "cline",
     _roots,
     [
-        task_folders(is_fork=False),
+        task_folders("cline"),
         JsonDocument(
             ["sessions/*/*.messages.json", "*/*.messages.json"], Transcript, _read_transcript
         ),
         JsonDocument(["sessions/*/*.json", "[0-9]*/[0-9]*.json"], Manifest, _read_manifest),
     ],
     RULES,
+    version=2,
 )

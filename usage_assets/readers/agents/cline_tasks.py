@@ -1,6 +1,8 @@
 """The task folders of Cline and of its forks Roo Code and Kilo Code."""
 
+import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -8,23 +10,23 @@ from pathlib import Path
 from msgspec import Raw, Struct, field
 
 from usage_assets.readers import (
-    Count,
     JsonDocument,
     Log,
     Message,
     Reader,
     Record,
-    app_folder,
     decode,
     from_millis,
+    id_in,
     read_optional,
     rules_beside,
     with_remainders,
 )
+from usage_assets.readers.agents.cline_counts import Usage, add_counts
+from usage_assets.readers.agents.editors import extension_folders
 
-_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
-_REMOTE_EDITORS = (".vscode-server", ".cursor-server")
 _SIDE_FILES = ("task_metadata.json", "history_item.json", "api_conversation_history.json")
+_MODEL_TAG = re.compile(r"<model>([\w./:@+-]{1,200})</model>")
 _KINDS = {
     "api_req_started": "request",
     "api_req_finished": "request",
@@ -32,17 +34,6 @@ _KINDS = {
     "deleted_api_reqs": "erased",
     "api_req_deleted": "erased",
 }
-# 2025-11-01, from when Roo Code counts cached tokens as input for every provider.
-_ROO_INCLUDES_CACHE_SINCE = 1_761_955_200_000
-
-
-class Usage(Record, rename="camel"):
-    tokens_in: Count = None
-    tokens_out: Count = None
-    cache_reads: Count = None
-    cache_writes: Count = None
-    cost: float | None = None
-    api_protocol: str | None = None
 
 
 class Model(Record, rename="camel"):
@@ -83,7 +74,7 @@ class Turn(Record):
 
 class Task(Struct):
     id: str
-    is_fork: bool
+    agent: str
     models: list[ModelChoice] = field(default_factory=list)
     previous_ts: int = 0
     request_ts: int = 0
@@ -99,7 +90,7 @@ class Task(Struct):
             message.role = "prompt"
             yield message
         elif item.context_condense:
-            # It has a cost and no counts. With a model, it would be priced at nothing.
+            message.thread_kind = "compaction"
             message.match_on, message.reported_cost_usd = self.id, item.context_condense.cost
             yield message
         elif item.say in _KINDS and (text := decode(item.text, str)):
@@ -109,35 +100,26 @@ class Task(Struct):
             if message.kind == "erased":
                 message.turn_id = str(previous_ts)
             usage = decode(text, Usage)
-            if usage.tokens_in or usage.tokens_out or usage.cache_reads or usage.cache_writes:
-                yield self._counted(message, usage, item.model_info or self._model_at(ts), ts)
+            if not usage.is_empty():
+                model = item.model_info or self._model_at(ts)
+                message.model, message.vendor = model.model_id, model.provider_id
+                add_counts(message, usage, self.agent)
+                yield message
 
     def _model_at(self, ts: int) -> Model:
         if not self.models:
             return Model()
-        if self.is_fork:
-            choice = min(self.models, key=lambda choice: abs((choice.ts or 0) - ts))
-        else:
-            earlier = [choice for choice in self.models if (choice.ts or 0) <= ts]
-            choice = earlier[-1] if earlier else self.models[0]
+        after = bisect_right(self.models, ts, key=_chosen_at)
+        near = self.models[max(after - 1, 0) : after + 1]
+        # Cline notes a change before the request. The forks note the model just before or after.
+        choice = (
+            near[0] if self.agent == "cline" else min(near, key=lambda c: abs(_chosen_at(c) - ts))
+        )
         return Model(choice.model_id, choice.model_provider_id)
 
-    def _counted(self, call: Message, usage: Usage, model: Model, ts: int) -> Message:
-        call.model, call.vendor = model.model_id, model.provider_id
-        call.input_tokens, call.output_tokens = usage.tokens_in, usage.tokens_out
-        call.cache_read_tokens, call.cache_create_tokens = usage.cache_reads, usage.cache_writes
-        call.reported_cost_usd = usage.cost
-        if self.is_fork:
-            may_include = ts >= _ROO_INCLUDES_CACHE_SINCE or usage.api_protocol == "openai"
-        else:
-            may_include = model.provider_id == "openai"
-        cached = (usage.cache_reads or 0) + (usage.cache_writes or 0)
-        call.input_includes_cache = may_include and (usage.tokens_in or 0) >= cached
-        if model.provider_id == "deepseek" and usage.cache_writes:
-            # Its cache misses are logged as writes.
-            call.input_tokens = (usage.tokens_in or 0) + usage.cache_writes
-            call.cache_create_tokens = None
-        return call
+
+def _chosen_at(choice: ModelChoice) -> int:
+    return choice.ts or 0
 
 
 def _environments(task: Path) -> Iterator[tuple[int | None, str]]:
@@ -160,20 +142,27 @@ def _directories(history: Path, modified_ns: int) -> dict[str | None, str | None
     return {task.id: task.cwd_on_task_initialization for task in tasks}
 
 
-def _read_task(items: list[Raw], log: Log, *, is_fork: bool) -> Iterator[Message]:
-    path, task = log.path.parent, Task(log.path.parent.name, is_fork)
+def _task_id(folder: Path, summary: Summary, items: list[Raw]) -> str:
+    """The agent's id, which a copy of the folder may have lost from its name."""
+    return id_in(folder.name) or summary.id or f"start-{decode(items[0], Item).ts}"
+
+
+def _read_task(items: list[Raw], log: Log, agent: str) -> Iterator[Message]:
+    if not items:
+        return
+    path, is_fork = log.path.parent, agent != "cline"
     summary = read_optional(path / "history_item.json", Summary) or Summary()
+    task = Task(_task_id(path, summary, items), agent)
     cwd, history = summary.workspace, path.parent.parent / "state/taskHistory.json"
     if not cwd and history.exists():
         cwd = _directories(history, history.stat().st_mtime_ns).get(task.id)
-    if not is_fork:
-        task.models = (
-            read_optional(path / "task_metadata.json", Metadata) or Metadata()
-        ).model_usage
+    if not is_fork and (metadata := read_optional(path / "task_metadata.json", Metadata)):
+        task.models = metadata.model_usage
     for ts, details in _environments(path) if is_fork or not cwd else ():
         cwd = cwd or _directory(details)
-        if is_fork and (model := re.search(r"<model>([\w./:@+-]{1,200})</model>", details)):
+        if is_fork and (model := _MODEL_TAG.search(details)):
             task.models.append(ModelChoice(ts, model[1]))
+    task.models.sort(key=_chosen_at)
     messages = list(log.each(items, task.parse))
     yield from messages
     if messages:
@@ -186,38 +175,32 @@ def _read_task(items: list[Raw], log: Log, *, is_fork: bool) -> Iterator[Message
             is_subagent=bool(summary.parent_task_id),
             cwd=cwd,
         )
-    if not is_fork:
-        yield from witness(messages, "folder")
 
 
-def witness(messages: list[Message], store: str) -> Iterator[Message]:
-    """Tell the rules, through `sessions`, that this store has the session's calls."""
-    if call := next((message for message in messages if message.role == "call"), None):
-        name = f"{call.session_id}/{store}"
-        # The second row has the session's calls judged again.
-        for session_id in (name, call.session_id):
-            yield Message(role="session", message_id=name, session_id=session_id, ts=call.ts)
-
-
-def task_folders(*, is_fork: bool) -> JsonDocument[list[Raw]]:
+def task_folders(agent: str) -> JsonDocument[list[Raw]]:
     return JsonDocument(
-        ["tasks/*/ui_messages.json"],
+        ["tasks/*/ui_messages.json", "tasks/*/claude_messages.json"],
         list[Raw],
-        lambda items, log: _read_task(items, log, is_fork=is_fork),
-        lambda path: [path[: -len("ui_messages.json")] + name for name in _SIDE_FILES],
+        lambda items, log: _read_task(items, log, agent),
+        lambda path: [path[: path.rindex(os.sep) + 1] + name for name in _SIDE_FILES],
     )
 
 
-def extension_folders(extension: str) -> list[Path]:
-    apps, home, storage = app_folder(), Path.home(), f"User/globalStorage/{extension}"
-    return [
-        *(apps / f"{editor}/{storage}" for editor in _EDITORS),
-        *(home / f"{editor}/data/{storage}" for editor in _REMOTE_EDITORS),
-    ]
+def _roo_roots() -> Iterator[Path]:
+    extensions = "rooveterinaryinc.roo-cline", "rooveterinaryinc.roo-code-nightly"
+    yield from extension_folders(*extensions, setting="roo-cline.customStoragePath")
+    # Its CLI.
+    yield Path.home() / ".vscode-mock/global-storage"
+
+
+def _kilocode_roots() -> Iterator[Path]:
+    yield from extension_folders("kilocode.kilo-code", setting="kilo-code.customStoragePath")
+    # Its first CLI, and its JetBrains plugin.
+    yield Path.home() / ".kilocode/cli/global"
+    yield from sorted(Path.home().glob(".kilocode/globalStorage/*/"))
 
 
 RULES = with_remainders(rules_beside(__file__))
-_FORK = [task_folders(is_fork=True)]
 
-ROO = Reader("roo", lambda: extension_folders("rooveterinaryinc.roo-cline"), _FORK, RULES)
-KILOCODE = Reader("kilocode", lambda: extension_folders("kilocode.kilo-code"), _FORK, RULES)
+ROO = Reader("roo", _roo_roots, [task_folders("roo")], RULES, version=2)
+KILOCODE = Reader("kilocode", _kilocode_roots, [task_folders("kilocode")], RULES, version=2)

@@ -21,15 +21,35 @@ erased as (
 ),
 
 -- Cline CLI repeats a converted task folder as a 'lump', and a session's calls as a 'summary'.
+-- Only the calls of a task folder have a match_on.
+sums as (
+    select session_id, message_id, kind from messages where kind in ('lump', 'summary')
+),
+
+itemized as (
+    select session_id, bool_or(match_on is not null) as has_folder
+    from raw_messages
+    where provider = 'cline' and role = 'call' and kind is distinct from 'summary'
+        and (match_on is not null or not is_subagent)
+        and session_id in (select session_id from sums)
+    group by session_id
+),
+
 repeated as (
-    select message_id
-    from messages
-    where
-        (kind in ('lump', 'summary') and session_id || '/folder' in (select session_id from sessions))
-        or (kind = 'summary' and session_id || '/messages' in (select session_id from sessions))
+    select message_id from sums inner join itemized using (session_id)
+    where kind = 'summary' or has_folder
+),
+
+-- A task that does not go by an id of the agent's is a copy, if another began at the same instant.
+copies as (
+    select session_id as match_on
+    from (select *, regexp_full_match(session_id, '[0-9a-f-]+') as has_id from sessions)
+    qualify not has_id
+    and row_number() over (partition by started_at order by has_id desc, session_id) > 1
 )
 
 select messages.*, message_id as call_id, erased.part_of
 from messages
 left join erased using (message_id)
 anti join repeated using (message_id)
+anti join copies using (match_on)

@@ -21,14 +21,18 @@ from usage_assets.readers import (
     decode,
     folder,
     from_millis,
+    repository_name,
     rules_beside,
     tool_names,
     with_remainders,
 )
 
+_VENDOR = "github-copilot"
 _NANO_AIU_PER_USD = 10**11
 _EVENTS = (
     "session.start",
+    "session.model_change",
+    "user.message",
     "assistant.message",
     "session.compaction_complete",
     "session.shutdown",
@@ -42,7 +46,7 @@ def _call(session_id: str, vector: Vector, **fields: Any) -> Message:
     return Message(
         session_id=session_id,
         match_on=session_id,
-        vendor="github-copilot",
+        vendor=_VENDOR,
         input_tokens=vector[0],
         output_tokens=vector[1],
         cache_read_tokens=vector[2],
@@ -91,6 +95,7 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
             kind="row",
             ts=row.created_at,
             is_subagent=bool(row.parent_tool_call_id),
+            thread_id=row.parent_tool_call_id,
             cwd=session.cwd,
             git_branch=session.branch,
             model=row.model,
@@ -125,17 +130,33 @@ class Metrics(Billing):
 class Context(Record):
     cwd: str | None = None
     branch: str | None = None
+    repository: str | None = None
+    repository_host: str | None = None
+
+    def remote(self) -> str | None:
+        host = self.repository_host or "github.com"
+        return repository_name(self.repository and f"{host}/{self.repository}")
 
 
 class Data(Record, rename="camel"):
     session_id: str | None = None
     context: Context | None = None
     model: str | None = None
+    selected_model: str | None = None
+    new_model: str | None = None
+    source: str | None = None
+    is_autopilot_continuation: bool | None = None
+    chunk_index: int | None = None
     output_tokens: Count = None
     tool_requests: list[Block] | None = None
     success: bool | None = None
     compaction_tokens_used: Usage | None = None
     model_metrics: dict[str, Metrics] | None = None
+
+    def is_typed(self) -> bool:
+        """Skills, other agents and autopilot write user messages too."""
+        is_injected = (self.source or "").startswith(("skill-", "agent-"))
+        return not (is_injected or self.is_autopilot_continuation)
 
 
 class Event(Record, rename="camel"):
@@ -159,6 +180,9 @@ class Events(Struct, omit_defaults=True):
     totals: dict[str, Vector] = {}
     runs: dict[str, Run] = {}
     has_compacted: bool = False
+    chosen_model: str | None = None
+    # The id and the output of the latest reply, which may come in several messages.
+    reply: tuple[str, int] = ("", 0)
 
     def parse(self, event: Event, log: Log) -> Iterator[Message]:
         data = decode(event.data, Data) if event.type in _EVENTS else Data()
@@ -168,16 +192,18 @@ class Events(Struct, omit_defaults=True):
             "ts": event.timestamp,
             "git_branch": self.branch,
         }
-        if event.type == "session.start" and data.context:
-            self.branch = data.context.branch
-            yield Message(role="session", session_id=session_id, cwd=data.context.cwd, **place)
+        self.chosen_model = data.new_model or data.selected_model or self.chosen_model
+        if event.type == "session.start" and (context := data.context):
+            self.branch, place["repository"] = context.branch, context.remote()
+            yield Message(role="session", session_id=session_id, cwd=context.cwd, **place)
         elif event.type == "session.resume":
             self.runs = {}
-        elif event.type == "user.message":
-            is_subagent = bool(event.agent_id)
-            yield Message(role="prompt", session_id=session_id, is_subagent=is_subagent, **place)
+        elif event.type == "user.message" and data.is_typed():
+            place |= {"is_subagent": bool(event.agent_id), "revision": 1}
+            yield Message(role="prompt", session_id=session_id, **place)
         elif event.type == "assistant.message":
-            self.runs.setdefault(data.model or "", Run()).output += data.output_tokens or 0
+            if data.output_tokens:
+                yield self._reply(event, data, Message(session_id=session_id, **place))
             if tools := tool_names(data.tool_requests):
                 yield Message(session_id=session_id, kind="tools", tools=tools, **place)
         elif event.type == "session.compaction_complete":
@@ -185,13 +211,32 @@ class Events(Struct, omit_defaults=True):
             if usage := data.compaction_tokens_used:
                 vector = usage.vector(usage.copilot_usage)
                 self.runs.setdefault(usage.model or "", Run()).compaction_cost += vector[4]
-                yield _call(session_id, vector, kind="compaction", model=usage.model, **place)
+                yield _call(
+                    session_id,
+                    vector,
+                    kind="compaction",
+                    thread_kind="compaction",
+                    model=usage.model,
+                    **place,
+                )
         elif event.type == "session.shutdown":
             for model, metrics in (data.model_metrics or {}).items():
                 named = place | {"message_id": f"{place['message_id']}:{model}"}
                 added = self._added(model, metrics.usage.vector(metrics))
                 yield _call(session_id, added, kind="total", grain="session", model=model, **named)
             self.runs, self.has_compacted = {}, False
+
+    def _reply(self, event: Event, data: Data, call: Message) -> Message:
+        """All that is known of a call until the shutdown: its output."""
+        message_id, before = self.reply if data.chunk_index else ("", 0)
+        call.message_id = message_id or f"{call.message_id}:reply"
+        call.output_tokens = max(data.output_tokens or 0, before)
+        self.reply = call.message_id, call.output_tokens
+        self.runs.setdefault(data.model or "", Run()).output += call.output_tokens - before
+        call.kind, call.match_on, call.caveat = "reply", call.session_id, "partial"
+        call.model, call.vendor = data.model or self.chosen_model, _VENDOR
+        call.is_subagent, call.thread_id = bool(event.agent_id), event.agent_id
+        return call
 
     def _added(self, model: str, total: Vector) -> Vector:
         """What a shutdown adds. Whether it repeats earlier runs depends on the version."""
@@ -217,6 +262,14 @@ class Attributes(Record):
     read: Count = field(default=None, name="gen_ai.usage.cache_read.input_tokens")
     created: Count = field(default=None, name="gen_ai.usage.cache_creation.input_tokens")
     written: Count = field(default=None, name="gen_ai.usage.cache_write.input_tokens")
+    # As version 1.0.62 spells them.
+    read_62: Count = field(default=None, name="gen_ai.usage.cache_read_input_tokens")
+    created_62: Count = field(default=None, name="gen_ai.usage.cache_creation_input_tokens")
+    response_id: str | None = field(default=None, name="gen_ai.response.id")
+
+    def vector(self) -> Vector:
+        written = self.created or self.written or self.created_62
+        return _vector(self.input, self.output, self.read or self.read_62, written, None)
 
 
 class Span(Record, rename="camel"):
@@ -232,8 +285,10 @@ class Spans(Struct):
         if chat and chat.operation == "chat" and span.trace_id and span.span_id and span.end_time:
             yield _call(
                 chat.conversation or span.trace_id,
-                _vector(chat.input, chat.output, chat.read, chat.created or chat.written, None),
+                chat.vector(),
                 message_id=f"{span.trace_id}:{span.span_id}",
+                revision=1,
+                response_id=chat.response_id,
                 kind="span",
                 ts=from_millis(span.end_time[0] * 1000 + span.end_time[1] // 10**6),
                 model=chat.model or chat.requested_model,
@@ -242,6 +297,10 @@ class Spans(Struct):
 
 def _roots() -> Iterator[Path]:
     yield (home := folder("COPILOT_HOME", "~/.copilot"))
+    # Where early versions kept it.
+    for variable in ("XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+        if os.environ.get(variable):
+            yield folder(variable, "~") / ".copilot"
     if spans := os.environ.get("COPILOT_OTEL_FILE_EXPORTER_PATH"):
         path = Path(spans).expanduser()
         if not path.is_relative_to(home / "otel"):
@@ -257,4 +316,5 @@ COPILOT = Reader(
         JsonLines(["otel/**/*.jsonl", "otel/**/*.json"], Span, Spans),
     ],
     with_remainders(rules_beside(__file__)),
+    version=2,
 )

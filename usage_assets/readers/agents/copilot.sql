@@ -7,25 +7,50 @@ with calls as (
     from messages
     where kind != 'tools'
     window session as (partition by session_id)
-    qualify case kind
-        when 'span' then not bool_or(kind = 'row') over session
-        when 'compaction' then coalesce(
+    qualify case
+        when kind = 'span' then not bool_or(kind = 'row') over session
+        when kind in ('compaction', 'reply') then coalesce(
             ts + interval 2 second < min(ts) filter (kind in ('row', 'span')) over session, true
         )
         else true
     end
 ),
 
+totals as (
+    select session_id, plain_model, ts, message_id, max(output_tokens) as output
+    from calls
+    where kind = 'total'
+    group by all
+),
+
 included as (
-    select part.message_id, arg_min(total.message_id, (total.ts, total.message_id)) as part_of
-    from calls as part
-    inner join calls as total using (session_id, plain_model)
+    select part.message_id, min(totals.message_id) as part_of
+    from (from calls where kind in ('row', 'span')) as part
     -- A row can be written just after the shutdown that counts it.
-    where part.kind in ('row', 'span') and total.kind = 'total'
-        and part.ts <= total.ts + interval 2 second
+    asof join totals
+        on part.session_id = totals.session_id and part.plain_model = totals.plain_model
+        and part.ts - interval 2 second <= totals.ts
     group by part.message_id
+),
+
+-- A reply logs only its output. A shutdown stands for the latest replies before it, as far as its
+-- own output reaches: a crash writes none, and a rewind starts the counters again.
+summed as (
+    select replies.message_id
+    from (
+        select session_id, message_id, min(ts) as ts, max(output_tokens) as output
+        from calls
+        where kind = 'reply'
+        group by all
+    ) as replies
+    asof join (select session_id, ts, sum(output) as output from totals group by all) as shutdowns
+        on replies.session_id = shutdowns.session_id and replies.ts <= shutdowns.ts
+    qualify shutdowns.output > sum(replies.output) over (
+        partition by replies.session_id, shutdowns.ts order by replies.ts desc, replies.message_id
+    ) - replies.output
 )
 
 select calls.* exclude (plain_model), message_id as call_id, included.part_of
 from calls
 left join included using (message_id)
+anti join summed using (message_id)

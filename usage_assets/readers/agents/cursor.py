@@ -2,16 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING
 
-from usage_assets.readers import Log, Message, Reader, rules_beside
+from usage_assets.readers import Log, Message, Reader, UnreadableError, rules_beside
 
 if TYPE_CHECKING:
     from usage_assets.readers.spreadsheet import Cell
 
 # Disjoint, whatever their names suggest: fresh input, cache write, cache read, output.
-_COUNTS = ("Input (w/o Cache Write)", "Input (w/ Cache Write)", "Cache Read", "Output Tokens")
+_COUNTS = (
+    "Input (w/o Cache Write)",
+    "Input (w/ Cache Write)",
+    "Cache Read",
+    "Output Tokens|Output",
+)
 _FIRST_YEAR = 2023
 
 
@@ -28,6 +34,8 @@ class Export:
         rows = [row for row in table if not _is_footer(row)]
         # All or nothing: a misread row could never be taken back out of the archive.
         calls = list(map(_call, rows, times([row["Date"] for row in rows])))
+        for call, row in zip(calls, rows, strict=True):
+            call.reported_cost_usd = _cost(row["Cost"], log) if "Cost" in row else None
         seen: Counter[str] = Counter()
         for call in sorted(calls, key=lambda call: call.ts):
             seen[call.message_id] += 1
@@ -47,22 +55,33 @@ def _counts(row: "dict[str, Cell]") -> list[int]:
     from usage_assets.readers.spreadsheet import is_rounded, whole_number
 
     cells, total = [row[name] for name in _COUNTS], row.get("Total Tokens")
-    counts = [whole_number(cell) for cell in cells]
-    has_total = total is not None and total.text != "" and not is_rounded(total)
-    if total and has_total and whole_number(total) == sum(counts):
+    counts, stated = [whole_number(cell) for cell in cells], None
+    # The total is only a check, and one such as #N/A checks nothing.
+    with suppress(UnreadableError):
+        stated = whole_number(total) if total and total.text and not is_rounded(total) else None
+    if stated == sum(counts):
         return counts
     if rounded := next(filter(is_rounded, cells), None):
         raise rounded.refusal("may have lost digits", "format the column as a number")
-    if total and has_total and not all(cell.text.isdigit() for cell in cells):
+    if total and stated is not None and not all(cell.text.isdigit() for cell in cells):
         raise total.refusal("is not the sum of the four counts", "format them as plain numbers")
     if total and not total.text and any(counts) and not cells[-1].text:
         raise cells[-1].refusal("is missing, as if the line were cut", "remove the line")
     return counts
 
 
-def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
+def _cost(cell: "Cell", log: Log) -> float | None:
+    """The tokens count without it, so an unclear one costs only its cell."""
     from usage_assets.readers.spreadsheet import dollars
 
+    try:
+        return dollars(cell)
+    except UnreadableError as error:
+        log.skip(error, f"a cost, whose row counts without it ({error})")
+        return None
+
+
+def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
     if not _FIRST_YEAR <= ts.year < 3000:
         raise row["Date"].refusal("is not a date on which Cursor was used", "correct it")
     counts, model = _counts(row), row["Model"].text.lower()
@@ -86,8 +105,7 @@ def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
         output_tokens=counts[3],
         # A row can sum several calls, so its size does not pick a long-context rate.
         grain="turn",
-        reported_cost_usd=dollars(row["Cost"]) if "Cost" in row else None,
     )
 
 
-CURSOR = Reader("cursor", lambda: (), [Export()], rules_beside(__file__))
+CURSOR = Reader("cursor", lambda: (), [Export()], rules_beside(__file__), version=2)

@@ -16,13 +16,26 @@ from usage_assets.readers import (
     folder,
     from_millis,
     read_optional,
+    repository_name,
 )
 
 _TICKS_PER_USD = 10**10
 
-# A subagent's usage is folded into its parent's turn.
+# The ids of turns that the agent starts by itself.
+_UNPROMPTED = (
+    *("goal-", "monitor-", "notifications-", "plan-resume-"),
+    *("subagent-completed-", "task-completed-", "workflow-completed-"),
+)
+
+# A subagent's usage is folded into its parent's turn. An id without a UUID can come again.
 _RULES = """
-select *, message_id as call_id
+select
+    *,
+    if(
+        regexp_matches(message_id, '[0-9a-f]{8}(-[0-9a-f]{4}){3}'),
+        message_id,
+        concat_ws(':', message_id, input_tokens, output_tokens, cache_read_tokens)
+    ) as call_id
 from messages
 where session_id not in (select session_id from sessions where is_subagent)
 """
@@ -69,6 +82,13 @@ class Summary(Record):
     info: Info | None = None
     current_model_id: str | None = None
     session_kind: str | None = None
+    # For a session in a worktree of its own, the folder that it was made from.
+    source_workspace_dir: str | None = None
+    git_remotes: list[str] = []
+
+    def repository(self) -> str | None:
+        """The remotes have no names, so among several there is no telling which is the origin."""
+        return repository_name(self.git_remotes[0]) if len(self.git_remotes) == 1 else None
 
 
 class Updates(Struct):
@@ -91,9 +111,11 @@ class Updates(Struct):
                 session_id=session,
                 ts=line.timestamp or ts,
                 is_subagent=(summary.session_kind or "").startswith("subagent"),
-                cwd=summary.info.cwd if summary.info else None,
+                cwd=summary.source_workspace_dir or (summary.info or Info()).cwd,
+                repository=summary.repository(),
             )
-        yield Message(role="prompt", message_id=prompt, session_id=session, ts=ts)
+        if not prompt.startswith(_UNPROMPTED):
+            yield Message(role="prompt", message_id=prompt, session_id=session, ts=ts, revision=1)
         current_model = summary.current_model_id if summary else None
         for model, usage in (turn.model_usage or {"": turn}).items():
             is_partial = turn.usage_is_incomplete or usage.usage_is_incomplete
@@ -127,4 +149,5 @@ GROK = Reader(
     lambda: [folder("GROK_HOME", "~/.grok")],
     [JsonLines(["sessions/*/*/updates.jsonl"], Line, Updates, _summary)],
     _RULES,
+    version=2,
 )

@@ -19,6 +19,7 @@ from usage_assets.readers import (
     folder,
     from_millis,
     read_optional,
+    rules_beside,
 )
 
 
@@ -117,39 +118,62 @@ def _work_dir(log: Log, digest: str) -> str | None:
     return None
 
 
+class Origin(Record):
+    kind: str | None = None
+    trigger: str | None = None
+
+
 class CodeLine(Record, rename="camel"):
     type: str | None = None
     time: int | None = None
+    kind: str | None = None
+    origin: Origin | None = None
     model: str | None = None
     model_alias: str | None = None
     usage: CamelUsage | None = None
 
+    def is_prompt(self) -> bool:
+        """Timers, retries and finished tasks start turns too."""
+        origin = self.origin or Origin("user")
+        is_typed = origin.kind == "user" or origin.trigger == "user-slash"
+        return is_typed and self.type in ("turn.prompt", "turn.steer")
+
 
 class State(Record, rename="camel"):
+    cwd: str | None = None
+    # Its name before version 0.33.
     work_dir: str | None = None
 
 
 class CodeWire(Struct, omit_defaults=True):
     cwd: str | None = None
     models: dict[str, str] = {}
+    is_compacting: bool = False
 
     def parse(self, line: CodeLine, log: Log) -> Iterator[Message]:
         if line.type == "llm.request" and line.model_alias and line.model:
             self.models[line.model_alias] = line.model
-        if line.type != "usage.record" or not line.usage:
+            self.is_compacting = line.kind == "compaction"
+        usage = line.usage if line.type == "usage.record" else None
+        if not usage and not line.is_prompt():
             return
         if line.time is None:
             raise ValueError("no time")
         agent, session = log.path.parent.name, log.path.parents[2]
         place: dict[str, Any] = {"session_id": session.name, "ts": from_millis(line.time)}
         if not self.cwd and (state := read_optional(session / "state.json", State)):
-            self.cwd = state.work_dir
+            self.cwd = state.cwd or state.work_dir
             yield Message(role="session", message_id=session.name, cwd=self.cwd, **place)
-        counters = _counters(line.usage)
+        place["is_subagent"] = agent != "main"
+        if not usage:
+            yield Message(role="prompt", message_id=_key(agent, line.time), **place)
+            return
+        counters = _counters(usage)
         yield Message(
             message_id=_key(agent, line.time, line.model, *counters.values()),
-            is_subagent=agent != "main",
             model=self.models.get(line.model or "", line.model),
+            thread_id=None if agent == "main" else agent,
+            thread_kind="compaction" if self.is_compacting else None,
             **place,
             **counters,
         )
@@ -164,4 +188,6 @@ KIMI = Reader(
         ),
         JsonLines(["sessions/*/*/agents/*/wire.jsonl"], CodeLine, CodeWire),
     ],
+    rules_beside(__file__),
+    version=2,
 )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from io import BufferedReader, BytesIO
 from pathlib import Path
+from typing import TypeVar
 
 from usage_assets.readers import (
     Database,
@@ -17,7 +18,9 @@ from usage_assets.readers import (
     folder,
 )
 from usage_assets.readers.agents.pi import Body, Entry, Session
-from usage_assets.readers.sources import MAX_RECORD_BYTES
+from usage_assets.readers.sources import MAX_RECORD_BYTES, Parser
+
+T = TypeVar("T")
 
 # Where Codex's own log of a thread has been read, that is the one that counts.
 _RULES = """
@@ -48,18 +51,49 @@ class Transcript(Session):
 
 
 class Row(Record):
-    session_id: str
+    session_id: str | None = None
     event_json: str | None = None
     event_zstd: bytes | None = None
 
 
+class ColdLine(Record, rename="camel"):
+    kind: str | None = None
+    session_id: str | None = None
+    row: Row | None = None
+
+
+class ColdTranscript(Transcript):
+    """A transcript that has left the database for cold storage: a header, and then its rows."""
+
+    def parse(self, line: ColdLine, log: Log) -> Iterator[Message]:  # type: ignore[override]
+        if line.kind == "header":
+            self.id = line.session_id
+        elif line.kind == "event" and line.row and line.row.event_json:
+            yield from Transcript.parse(self, decode(line.row.event_json, Entry), log)
+
+
+class Archive(Record):
+    session_id: str
+    archive_blob: bytes
+    encoding: str = "zstd"
+
+
 def _read_database(db: Database, log: Log) -> Iterator[Message]:
-    transcripts: dict[str, Transcript] = defaultdict(Transcript)
+    yield from _read_events(db, log)
+    # These have a file too, except when OpenClaw is set to keep them here or has yet to write it.
+    for archive in _archives(db, "session_transcript_cold_archives", "archive_blob is not null"):
+        yield from _read_archive(archive, ColdLine, ColdTranscript(), log)
+    for archive in _archives(db, "session_transcript_archives", "published_at is null"):
+        yield from _read_archive(archive, Entry, Transcript(id=archive.session_id), log)
+
+
+def _read_events(db: Database, log: Log) -> Iterator[Message]:
+    transcripts: dict[str | None, Transcript] = defaultdict(Transcript)
 
     def parse(row: Row) -> Iterator[Message]:
         transcript = transcripts[row.session_id]
         transcript.id = row.session_id
-        return transcript.parse(decode(row.event_json or _unpacked(row), Entry), log)
+        return transcript.parse(decode(row.event_json or _unpacked(row.event_zstd), Entry), log)
 
     # Whole sessions, because an entry can take its model from an earlier one.
     unread = db.unread("transcript_events", "session_id, seq, created_at")
@@ -67,23 +101,48 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
     return log.each(db.rows("transcript_events", Row, changed, "session_id, seq"), parse)
 
 
-def _unpacked(row: Row) -> bytes:
+def _archives(db: Database, table: str, condition: str) -> Iterator[Archive]:
+    return db.rows(table, Archive, f"{condition} and {db.unread(table, 'archive_name')}")
+
+
+def _read_archive(
+    archive: Archive, shape: type[T], parser: Parser[T], log: Log
+) -> Iterator[Message]:
+    def parse(archive: Archive) -> Iterator[Message]:
+        data = archive.archive_blob
+        lines = (_unpacked(data) if archive.encoding == "zstd" else data).splitlines()
+        return log.each(lines, lambda line: parser.parse(decode(line, shape), log))
+
+    return log.each([archive], parse)
+
+
+def _unpacked(data: bytes | None) -> bytes:
     from usage_assets.readers.unpacking import Unpacked
 
-    return BufferedReader(Unpacked(BytesIO(row.event_zstd or b""))).read(MAX_RECORD_BYTES)
+    return BufferedReader(Unpacked(BytesIO(data or b""))).read(MAX_RECORD_BYTES)
 
 
-def _roots() -> list[Path]:
-    earlier = [Path.home() / name for name in (".clawdbot", ".moltbot", ".moldbot")]
-    return [folder("OPENCLAW_STATE_DIR", "~/.openclaw"), *earlier]
+def openclaw_homes() -> list[Path]:
+    """The default folder, those of its profiles, and those of the product's earlier names."""
+    home = folder("OPENCLAW_HOME", "~")
+    profiles = sorted(home.glob(".openclaw-*/"))
+    earlier = [home / name for name in (".clawdbot", ".moltbot", ".moldbot")]
+    return [
+        folder("OPENCLAW_STATE_DIR", home / ".openclaw"),
+        home / ".openclaw",
+        *profiles,
+        *earlier,
+    ]
 
 
 OPENCLAW = Reader(
     "openclaw",
-    _roots,
+    openclaw_homes,
     [
         JsonLines(_PATTERNS, Entry, Transcript),
+        JsonLines(["agents/*/sessions/cold/*.jsonl.zst"], ColdLine, ColdTranscript),
         Sqlite(["agents/*/agent/openclaw-agent.sqlite"], _read_database),
     ],
     _RULES,
+    version=2,
 )
