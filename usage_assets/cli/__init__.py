@@ -18,9 +18,11 @@ from usage_assets.errors import RepairedError, UserError
 GROUPS = {
     "See what you spend": (
         "report",
+        "explain",
         "dashboard",
         "sql",
         "demo",
+        "completion",
     ),
     "Look after the ledger": (
         "doctor",
@@ -56,15 +58,19 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         """`usage-assets daily` is `usage-assets report daily`."""
         is_kind = args[0] not in COMMANDS and args[0].lower() in _kinds()
-        return super().resolve_command(ctx, ["report", *args] if is_kind else args)
+        try:
+            return super().resolve_command(ctx, ["report", *args] if is_kind else args)
+        except click.NoSuchCommand:
+            raise click.NoSuchCommand(
+                args[0], possibilities=self.list_commands(ctx), ctx=ctx
+            ) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for heading, names in GROUPS.items():
             with formatter.section(heading):
-                room = formatter.width - width - 4
                 formatter.write_dl(
-                    [(name.ljust(width), _load(name).get_short_help_str(room)) for name in names]
+                    [(name.ljust(width), _load(name).get_short_help_str(200)) for name in names]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -5,8 +5,8 @@ import io
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -15,16 +15,29 @@ import msgspec
 
 Row = Mapping[str, Any]
 
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="How to print the result.",
-)
-
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def format_option(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option(
+        "-j", "--json", "output_format", flag_value="json", help="The same as --format json."
+    )(command)
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+        default="table",
+        show_default=True,
+        help="How to print the result.",
+    )(command)
+
+
+def zoned(row: Row) -> Row:
+    """The ledger's instants are in UTC and do not say so."""
+    return {
+        name: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
+        for name, value in row.items()
+    }
 
 
 def plain(text: str) -> str:

@@ -1,44 +1,29 @@
-from collections.abc import Callable
-from datetime import UTC, datetime
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 import click
 
+from usage_assets.cli.filter_options import filter_options
 from usage_assets.cli.no_usage import say_where_we_looked
-from usage_assets.cli.options import DAY
-from usage_assets.cli.output import format_option, print_json, print_rows, warn
+from usage_assets.cli.output import format_option, print_json, print_rows, warn, zoned
 from usage_assets.cli.progress import reading_progress
 from usage_assets.reports.answer import SUPPLIED_KINDS, TEAM_KINDS, Answer, answer
-from usage_assets.reports.columns import MEASURES, NAMED
+from usage_assets.reports.columns import MEASURES
 from usage_assets.reports.filters import Filters, Row
+from usage_assets.reports.order import arranged
 from usage_assets.reports.query import BREAKDOWNS, KINDS, WEEKDAYS, Report
 
 ALL_KINDS = (*KINDS, *SUPPLIED_KINDS)
-_HINTS = {
-    "provider": "agent: claude, codex, ...",
-    "project": "project, by name or path.",
-    "cost_centre": "cost centre.",
-    "session": "session, by the start of its id.",
-}
-
-
-def _name_filters(command: Callable[..., None]) -> Callable[..., None]:
-    for field in reversed(NAMED):
-        flag, hint = f"--{field.replace('_', '-')}", f"Only this {_HINTS.get(field, f'{field}.')}"
-        command = click.option(flag, multiple=True, metavar="NAME", help=hint)(command)
-    return command
 
 
 @click.command(epilog=f"KIND is one of: {', '.join(ALL_KINDS)}.")
 @click.argument(
     "kind", type=click.Choice(ALL_KINDS, case_sensitive=False), default="daily", metavar="[KIND]"
 )
-@click.option("--since", type=DAY, help="First day: 2026-05-04 or 20260504.")
-@click.option("--until", type=DAY, help="Last day, included.")
-@_name_filters
-@click.option("--timezone", metavar="ZONE", help="Draw the days in this zone, such as Asia/Tokyo.")
+@filter_options
 @click.option(
+    "-b",
     "--breakdown",
     type=click.Choice(BREAKDOWNS, case_sensitive=False),
     is_flag=False,
@@ -53,12 +38,29 @@ def _name_filters(command: Callable[..., None]) -> Callable[..., None]:
     show_default=True,
     help="For the weekly report.",
 )
+@click.option("--sort", metavar="COLUMN", help="By cost, tokens, date, or any column of the JSON.")
+@click.option(
+    "-o",
+    "--order",
+    type=click.Choice(["asc", "desc"], case_sensitive=False),
+    help="By default figures descend, and dates and names ascend.",
+)
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only the first N rows or, of rows in time order, the latest.",
+)
 @click.option("--no-refresh", is_flag=True, help="Answer without reading new logs.")
 @format_option
 def report(
     kind: str,
     breakdown: str | None,
     start_of_week: str,
+    sort: str | None,
+    order: str | None,
+    limit: int | None,
     no_refresh: bool,
     output_format: str,
     **filters: Any,
@@ -76,6 +78,7 @@ def report(
             refresh=not no_refresh,
             progress=progress,
         )
+    found = replace(found, report=arranged(found.report, sort, order, limit))
     if output_format == "json":
         print_json(_document(found))
     else:
@@ -100,8 +103,8 @@ def report(
 def _document(found: Answer) -> Row:
     document: Row = {}
     if found.coverage or found.report.kind in TEAM_KINDS:
-        document["coverage"] = [_zoned(machine) for machine in found.coverage]
-    document |= {"rows": [_zoned(row) for row in found.report.rows], "totals": found.report.totals}
+        document["coverage"] = [zoned(machine) for machine in found.coverage]
+    document |= {"rows": [zoned(row) for row in found.report.rows], "totals": found.report.totals}
     if found.budgets:
         document["budgets"] = [budget.as_row() for budget in found.budgets]
     return document
@@ -113,11 +116,4 @@ def _print_csv(found: Report) -> None:
     if found.breakdown:
         rows = [row | part for row in rows for part in row["breakdown"]]
         columns = (*KINDS[found.kind].keys, found.breakdown, *MEASURES)
-    print_rows([_zoned(row) for row in rows], "csv", columns=columns)
-
-
-def _zoned(row: Row) -> Row:
-    return {
-        name: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
-        for name, value in row.items()
-    }
+    print_rows([zoned(row) for row in rows], "csv", columns=columns)

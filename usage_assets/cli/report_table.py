@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from usage_assets import clock
 from usage_assets.cli import tables
 from usage_assets.cli.output import plain
-from usage_assets.cli.tables import GAP, Column, glyph, print_table, room, say, width_of
+from usage_assets.cli.tables import GAP, Column, print_table, room, say, width_of
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.columns import TOKENS
@@ -34,7 +34,7 @@ _HEADINGS = {
     "unpriced_events": "Unpriced",
     "cache_savings_usd": "Cache\nsaved",
 }
-_NEVER_WRAPPED = ("day", "week", "month", "block_start", "last_ts")
+_NEVER_WRAPPED = ("hour", "day", "week", "month", "block_start", "last_ts")
 _NAME_OF_NONE = {"person": "(local)", "machine": "(local)", "logged_by": "inferred"}
 _STATUS_STYLES = {
     "ok": None,
@@ -187,9 +187,7 @@ class _Layout:
     def _bars(self, width: int) -> Column:
         costs = [0 if "part" in line else line["cost_usd"] or 0 for line in self.lines]
         largest = max(costs) or 1
-        halves = [round(2 * width * cost / largest) for cost in costs]
-        full, half = glyph("━", "="), glyph("╸", "-")
-        bars = [full * (count // 2) + half * (count % 2) for count in halves]
+        bars = [tables.bar(cost / largest, width) for cost in costs]
         return Column("", bars, style=tables.ACCENT)
 
     def _models(self, width: int) -> Column:

@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
@@ -55,6 +56,11 @@ def width_of(columns: Sequence[Column]) -> int:
 
 def glyph(wanted: str, otherwise: str) -> str:
     return wanted if plain(wanted) == wanted else otherwise
+
+
+def bar(share: Decimal | float, width: int) -> str:
+    whole, half = divmod(round(2 * width * share), 2)
+    return glyph("━", "=") * whole + glyph("╸", "-") * half
 
 
 def styled(text: str, style: Style | None) -> str:

@@ -1,5 +1,7 @@
 """A report from the user's own warehouse, with what must be said beside it."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
@@ -8,7 +10,7 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import ledger_zone, today
-from usage_assets.ledger.warehouse import open_ledger
+from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.load import load
 from usage_assets.readers.scan import Root, find_roots
 from usage_assets.reports.budgets import BudgetStatus, budget_status
@@ -37,6 +39,32 @@ class Answer:
     searched: list[Root] | None
 
 
+@dataclass(frozen=True)
+class Reading:
+    """An open ledger that a question is put to."""
+
+    ledger: Ledger
+    machines: list[Row]
+    # What the load has said already.
+    outages: Collection[str]
+
+    def zone(self, filters: Filters) -> ZoneInfo:
+        return time_zone(filters.timezone) if filters.timezone else ledger_zone(self.ledger)
+
+    def warnings(self, totals: Row) -> list[str]:
+        said = warnings(self.ledger, self.machines, totals.get("unpriced_events", 0))
+        return [text for text in said if text not in self.outages] + uncertain_cost(totals)
+
+
+@contextmanager
+def caught_up(refresh: bool = True, progress: Progress | None = None) -> Iterator[Reading]:
+    """Catch up and ask in one connection."""
+    home = Home.locate()
+    with open_ledger(home, load_config(home.config), read_only=not refresh) as ledger:
+        outages = load(ledger, progress=progress).outages.values() if refresh else ()
+        yield Reading(ledger, coverage(ledger), outages)
+
+
 def answer(
     kind: str,
     filters: Filters,
@@ -46,12 +74,9 @@ def answer(
     refresh: bool = True,
     progress: Progress | None = None,
 ) -> Answer:
-    """Catch up and query in one connection. The lock is free again when this returns."""
-    home = Home.locate()
-    config = load_config(home.config)
-    with open_ledger(home, config, read_only=not refresh) as ledger:
-        # The load has already said these.
-        outages = load(ledger, progress=progress).outages.values() if refresh else ()
+    """The lock is free again when this returns."""
+    with caught_up(refresh, progress) as reading:
+        ledger, zone = reading.ledger, reading.zone(filters)
         if kind in SUPPLIED_KINDS:
             from pkgutil import resolve_name
 
@@ -59,19 +84,16 @@ def answer(
                 raise UserError(f"The {kind} report has no breakdown.")
             found = resolve_name(SUPPLIED_KINDS[kind])(ledger, filters)
         else:
-            found = report(ledger.db, kind, filters, breakdown=breakdown, week_start=week_start)
-        zone = ledger_zone(ledger)
-        budgets = budget_status(ledger.db, config, today(zone))
-        machines = coverage(ledger)
-        said = warnings(ledger, machines, found.totals.get("unpriced_events", 0))
-        said += uncertain_cost(found.totals)
+            found = report(
+                ledger.db, kind, filters, breakdown=breakdown, week_start=week_start, zone=zone
+            )
         shows_projects = "project" in (*found.columns, breakdown)
         is_empty = not found.rows and not ledger.value("select count(*) from usage_events")
         return Answer(
-            report=replace(found, notes=[*found.notes, *(w for w in said if w not in outages)]),
-            zone=time_zone(filters.timezone) if filters.timezone else zone,
-            budgets=budgets,
-            coverage=machines,
+            report=replace(found, notes=[*found.notes, *reading.warnings(found.totals)]),
+            zone=zone,
+            budgets=budget_status(ledger.db, ledger.config, today(ledger_zone(ledger))),
+            coverage=reading.machines,
             projects=stored_values(ledger.db, "project") if shows_projects else [],
-            searched=find_roots(config).roots if is_empty else None,
+            searched=find_roots(ledger.config).roots if is_empty else None,
         )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from usage_assets.errors import UserError
 from usage_assets.reports import blocks
@@ -30,6 +31,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "hourly": Kind(("hour",), ("models",), "hour"),
     "daily": Kind(("day",), ("models",), "day"),
     "weekly": Kind(("week",), ("models",), "week"),
     "monthly": Kind(("month",), ("models",), "month"),
@@ -71,8 +73,9 @@ def report(
     *,
     breakdown: str | None = None,
     week_start: str = "monday",
+    zone: ZoneInfo | None = None,
 ) -> Report:
-    """Answer from the `usage_events` table of any connection."""
+    """Answer from the `usage_events` table of any connection. Hours are drawn in `zone`."""
     _check("report", kind, tuple(KINDS))
     keys, details, order = KINDS[kind]
     if breakdown:
@@ -82,13 +85,14 @@ def report(
     if kind == "blocks":
         events = blocks.with_blocks(db, events, resolved)
     columns = (*keys, *details, *MEASURES)
-    rows = _group(db, events, keys, details, order, week_start)
+    calendar = {"week_start": WEEKDAYS.index(week_start), "zone": zone or "UTC"}
+    rows = _group(db, events, keys, details, order, calendar)
     if kind == "blocks":
         rows = blocks.with_outlook(rows)
         columns += blocks.OUTLOOK
     if breakdown:
         parts = defaultdict(list)
-        for part in _group(db, events, (*keys, breakdown), (), _COSTLIEST, week_start):
+        for part in _group(db, events, (*keys, breakdown), (), _COSTLIEST, calendar):
             parts[tuple(part.pop(key) for key in keys)].append(part)
         rows = [row | {"breakdown": parts[tuple(row[key] for key in keys)]} for row in rows]
     return Report(kind, columns, rows, total(rows), breakdown, notes)
@@ -108,12 +112,12 @@ def _group(
     keys: tuple[str, ...],
     details: tuple[str, ...],
     order: str,
-    week_start: str,
+    calendar: Row,
 ) -> list[Row]:
     expressions = {key: DIMENSIONS.get(key, key) for key in keys}
     expressions |= {name: _DETAILS[name] for name in details}
     columns = ", ".join(f'{expression} as "{name}"' for name, expression in expressions.items())
-    columns = columns.format(week_start=WEEKDAYS.index(week_start))
+    columns = columns.format(**calendar)
     return events.rows(
         db,
         f"select * from (select {columns}, {SUMS} from events group by all) "

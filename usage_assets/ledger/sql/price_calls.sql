@@ -8,13 +8,14 @@ with rated as (
         rates.source,
         rates.search_fee,
         if(calls.region = 'us', rates.us_multiplier, 1) * 0.000001 as scale,
-        calls.input_tokens * rates.input
-        + calls.output_tokens * rates.output
-        + calls.cache_read_tokens * rates.cache_read
-        + (calls.cache_create_tokens - calls.cache_create_1h_tokens) * rates.cache_write
-        + calls.cache_create_1h_tokens * rates.cache_write_1h as with_cache,
+        calls.input_tokens * rates.input as for_input,
+        calls.output_tokens * rates.output as for_output,
+        calls.cache_read_tokens * rates.cache_read as for_reads,
+        (calls.cache_create_tokens - calls.cache_create_1h_tokens) * rates.cache_write
+        + calls.cache_create_1h_tokens * rates.cache_write_1h as for_writes,
+        for_input + for_output + for_reads + for_writes as with_cache,
         (calls.input_tokens + calls.cache_read_tokens + calls.cache_create_tokens) * rates.input
-        + calls.output_tokens * rates.output as without_cache,
+        + for_output as without_cache,
         (with_cache * scale + calls.web_searches * rates.search_fee)::decimal(28, 12) as rated_usd,
         -- A reported cost of zero means a subscription or no price, never a free call.
         coalesce(calls.reported_cost_usd, 0) > 0 and (
@@ -62,6 +63,10 @@ select
     if(is_reported, reported_cost_usd, rated_usd) as cost_usd,
     if(is_reported, 'reported', source) as cost_source,
     reported_cost_usd,
+    if(is_reported, null, for_input * scale)::decimal(28, 12) as input_cost_usd,
+    if(is_reported, null, for_output * scale)::decimal(28, 12) as output_cost_usd,
+    if(is_reported, null, for_reads * scale)::decimal(28, 12) as cache_read_cost_usd,
+    if(is_reported, null, for_writes * scale)::decimal(28, 12) as cache_create_cost_usd,
     ((without_cache - with_cache) * scale)::decimal(28, 12) as cache_savings_usd,
     caveat,
     person,

@@ -1,0 +1,19 @@
+import click
+from click.shell_completion import get_completion_class
+
+from usage_assets.cli import cli
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes Tab complete commands and names.
+
+    \b
+    In ~/.bashrc:  eval "$(usage-assets completion bash)"
+    In ~/.zshrc:   eval "$(usage-assets completion zsh)"
+    For fish:      usage-assets completion fish | source
+    """
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(completer(cli, {}, "usage-assets", "_USAGE_ASSETS_COMPLETE").source())

@@ -1,0 +1,49 @@
+-- What the tokens of the priced `events` would cost at other rates, each at its own time and size.
+with other as (
+    select
+        unnest(
+            from_json(
+                $rates,
+                '[{
+                    "valid_from": "timestamp", "valid_before": "timestamp",
+                    "minute_from": "integer", "minute_before": "integer",
+                    "prompt_above": "bigint", "prompt_up_to": "bigint",
+                    "input": "decimal(18, 6)", "output": "decimal(18, 6)",
+                    "cache_read": "decimal(18, 6)", "cache_write": "decimal(18, 6)",
+                    "cache_write_1h": "decimal(18, 6)"
+                }]'
+            ),
+            recursive := true
+        )
+),
+
+sized as (
+    select
+        *,
+        if(grain = 'call', input_tokens + cache_read_tokens + cache_create_tokens, 0) as prompt,
+        hour(ts) * 60 + minute(ts) as of_day
+    from events
+    where cost_usd is not null
+)
+
+select
+    count(*) = count(other.input) as is_priced,
+    sum(
+        -- Fees for searches, and a cost that the agent reported, stay as they are.
+        coalesce(
+            cost_usd - input_cost_usd - output_cost_usd - cache_read_cost_usd - cache_create_cost_usd
+            + ((
+                input_tokens * other.input
+                + output_tokens * other.output
+                + cache_read_tokens * other.cache_read
+                + (cache_create_tokens - cache_create_1h_tokens) * other.cache_write
+                + cache_create_1h_tokens * other.cache_write_1h
+            ) * 0.000001)::decimal(28, 12),
+            cost_usd
+        )
+    ) as cost_usd
+from sized
+left join other
+    on ts >= valid_from and ts < valid_before
+    and of_day >= minute_from and of_day < minute_before
+    and prompt > prompt_above and prompt <= prompt_up_to
