@@ -13,7 +13,7 @@ from benchmarks.bench import Bench
 from benchmarks.rows import HEADER
 
 # Each case is a module of this package with `measure(bench: Bench) -> Iterable[Row]`.
-DEFAULT_CASES = ("report", "refresh", "memory", "size")
+DEFAULT_CASES = ("report", "refresh", "memory", "size", "statusline")
 CASES = (*DEFAULT_CASES, "dashboard", "sensor", "team")
 
 

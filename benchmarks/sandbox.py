@@ -45,10 +45,12 @@ class Sandbox:
             "TZ": "UTC",
         }
 
-    def run(self, *command: str | Path) -> tuple[float, str]:
+    def run(self, *command: str | Path, stdin: str = "") -> tuple[float, str]:
         """Run a whole process, and return its wall time in seconds and what it printed."""
         start = time.perf_counter()
-        done = subprocess.run(command, env=self.env, cwd=self.path, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=self.env, cwd=self.path, input=stdin, capture_output=True, text=True
+        )
         seconds = time.perf_counter() - start
         if done.returncode:
             raise Failed(f"`{shlex.join(map(str, command))}` failed:\n{done.stderr[-2000:]}")

@@ -1,13 +1,23 @@
 """Where the command starts."""
 
+import os
 import sys
 
 
 def main() -> None:
+    # Schedulers have no common way to set a variable, so `setup` writes --env NAME=VALUE first.
+    while sys.argv[1:2] == ["--env"] and "=" in "".join(sys.argv[2:3])[1:]:
+        name, _, os.environ[name] = sys.argv[2].partition("=")
+        del sys.argv[1:3]
+    if sys.argv[1:] == ["statusline"]:
+        # Importing the command line alone would take longer than the whole line may.
+        from usage_assets.statusline import line
+
+        return line.main()
     try:
         from usage_assets import cli
 
-        cli.main()
+        return cli.main()
     except ModuleNotFoundError as error:
         from usage_assets.edition import explain_missing
 

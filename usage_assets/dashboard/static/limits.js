@@ -17,15 +17,13 @@ export function limitsCard(windows, { zone }) {
 
 function limit(row, zone) {
   const runsOut = row.status !== "reached" && row.runs_out_at;
-  const [tone, verdict] = runsOut
-    ? ["warn", `Runs out ${instant(row.runs_out_at, zone)}`]
-    : VERDICTS[row.status];
+  const [tone, verdict] = runsOut ? ["warn", "At risk"] : VERDICTS[row.status];
   return h(`li.${tone}`, null,
     h("p.spread", null, h("span.name", null, row.title), badge(tone, verdict)),
     h("div.meter", { "aria-hidden": "true" }, h("i", { style: `width: ${share(row.used_percent, 100)}` })),
-    h("p.spread.small", null,
-      h("span", null, h("b", null, `${Math.round(row.used_percent)}%`), ` ${age(row.read_at, zone)}`),
-      h("span", null, `Resets ${instant(row.resets_at, zone)}`)));
+    h("p.small", null, h("b", null, `${Math.round(row.used_percent)}%`), ` ${age(row.read_at, zone)}`),
+    h("p.small", null, `Resets ${instant(row.resets_at, zone)}`),
+    runsOut && h("p.small", null, `At this pace, runs out ${instant(row.runs_out_at, zone)}`));
 }
 
 function age(readAt, zone) {

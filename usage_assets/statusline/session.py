@@ -1,0 +1,65 @@
+"""What Claude Code hands to a status-line command. Any part may be absent, or of a new shape."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from usage_assets import clock
+from usage_assets.home import Home, write_whole
+
+Window = dict[str, Any]
+
+_DAY_MINUTES = 24 * 60
+_PLAN_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * _DAY_MINUTES}
+# Behind a gateway there is a spend limit, with a period of its own.
+_PERIOD_MINUTES = {"daily": _DAY_MINUTES, "weekly": 7 * _DAY_MINUTES, "monthly": 30 * _DAY_MINUTES}
+
+
+class Session:
+    def __init__(self, text: bytes) -> None:
+        try:
+            told = json.loads(text)
+        except (ValueError, RecursionError):
+            told = None
+        self.id: str | None = _field(told, str, "session_id")
+        self.transcript: str | None = _field(told, str, "transcript_path")
+        self.estimate_usd: float | None = _field(told, int | float, "cost", "total_cost_usd")
+        self._api_time = _field(told, int | float, "cost", "total_api_duration_ms")
+        limits = _field(told, dict, "rate_limits") or {}
+        self.windows = [window for key in limits if (window := _window(key, limits[key]))]
+
+    def keep_limits(self, home: Home) -> None:
+        """Leave the reading where the next load archives it."""
+        if not self.windows:
+            return
+        from hashlib import blake2b
+
+        # An idle session repeats its last reading. It keeps its name, and so its first time.
+        identity = json.dumps([self.id, self._api_time, self.estimate_usd, self.windows])
+        path = home.told_limits / f"{blake2b(identity.encode(), digest_size=8).hexdigest()}.json"
+        if not path.exists():
+            home.told_limits.mkdir(exist_ok=True)
+            reading = {"read_at": clock.now().isoformat(), "windows": self.windows}
+            write_whole(path, json.dumps(reading | {"transcript": self.transcript}).encode())
+
+
+def _field(value: Any, kind: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, kind) else None
+
+
+def _window(key: str, told: Any) -> Window | None:
+    minutes = _PLAN_MINUTES.get(key) or _PERIOD_MINUTES.get(_field(told, str, "period"))
+    with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
+        used = float(told["used_percentage"])
+        resets_at = datetime.fromtimestamp(told["resets_at"], UTC).replace(tzinfo=None)
+        if minutes and 0 <= used <= 10**6:
+            return {
+                "limit_name": None if key in _PLAN_MINUTES else "spend",
+                "window_minutes": minutes,
+                "used_percent": used,
+                "resets_at": resets_at.isoformat(),
+            }
+    return None
