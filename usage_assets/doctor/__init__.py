@@ -6,6 +6,7 @@ import duckdb
 
 from usage_assets.config import Config, load_config
 from usage_assets.doctor import backups, events, logs, prices, retention
+from usage_assets.doctor.collection import collection
 from usage_assets.errors import UserError
 from usage_assets.finding import Finding
 from usage_assets.home import Home
@@ -18,6 +19,7 @@ from usage_assets.words import from_home
 
 SECTIONS = (
     "setup",
+    "collection",
     "folders",
     "absent folders",
     "counting",
@@ -50,7 +52,7 @@ def diagnose(*, refresh: bool = True, progress: Progress | None = None) -> list[
         findings.append(Finding("setup", "warehouse", "error", str(error)))
         findings += [*logs.folders(found, None), *logs.skipped(found, [])]
         findings += retention.at_risk(found, found.files, last_read=None)
-    findings += backups.kept(home)
+    findings += [*collection(home), *backups.kept(home)]
     return sorted(findings, key=lambda finding: SECTIONS.index(finding.check))
 
 
