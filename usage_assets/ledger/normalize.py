@@ -58,11 +58,17 @@ def normalize(
             ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
     if recheck:
         ledger.db.execute(sql("find_keys_of_days"), recheck._asdict())
+    if ledger.value("select exists (from raw_messages where grain = 'day')"):
+        ledger.db.execute(sql("find_keys_of_daily_totals"), {"load": load_id})
+        frame = sql("with_daily_totals")
+    else:
+        frame = "{judged}"
     for provider, chunks in _chunks(ledger):
+        judged = frame.replace("{judged}", rules.get(provider, BY_MESSAGE_ID))
         ledger.db.execute("set variable provider = ?", [provider])
         ledger.db.execute(sql("trace_sessions"))
         with _joins_as_written(ledger):
-            for _ in _counted(ledger, provider, chunks, rules.get(provider, BY_MESSAGE_ID)):
+            for _ in _counted(ledger, provider, chunks, judged):
                 look_up_rates(ledger)
                 ledger.db.execute(sql("price_calls"), {"zone": zone.key})
                 _store_difference(ledger, load_id, stamp)

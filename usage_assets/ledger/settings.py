@@ -92,7 +92,9 @@ def apply_settings(ledger: Ledger) -> State:
 def _changed(ledger: Ledger, state: State) -> dict[str, Any]:
     config = ledger.config
     recorded_zone = None if config.timezone else state.timezone
-    counting = "".join(map(sql, ("trace_sessions", "count_calls", "price_calls")))
+    counting = "".join(
+        map(sql, ("trace_sessions", "count_calls", "with_daily_totals", "price_calls"))
+    )
     installed = {provider: reader.rules for provider, reader in installed_readers()[0].items()}
     labelled = find_roots(config).roots[: len(config.roots)] if config.roots else []
     wanted = {

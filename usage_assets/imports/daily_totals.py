@@ -1,0 +1,85 @@
+"""ccusage's daily totals, as a source. All are archived; with_daily_totals.sql says which count."""
+
+from datetime import UTC, datetime, time, timedelta
+from hashlib import blake2b
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from usage_assets.imports.ccusage import Total
+from usage_assets.ledger.archive import archive_staged, insert_rows
+from usage_assets.ledger.ingest import Ingested, Progress
+from usage_assets.ledger.reading import storable
+from usage_assets.ledger.settings import ledger_zone
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.words import counted
+
+SESSION = "ccusage"
+_STAGE = """
+    create or replace temp table staged as
+    select * exclude (match_key, load_id, loaded_at), null::varchar as parent_session_id
+    from raw_messages limit 0
+"""
+
+
+class DailyTotals:
+    name, is_remote = "import", False
+
+    def __init__(self, totals: list[Total], path: Path) -> None:
+        self.totals, self.path = totals, path
+
+    def version(self) -> str:
+        return ""
+
+    def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
+        zone = ledger_zone(ledger)
+        ledger.db.execute(_STAGE)
+        blank = dict.fromkeys(name for name, *_ in ledger.db.execute("from staged").description)
+        insert_rows(ledger, "staged", [blank | self._row(total, zone) for total in self.totals])
+        with ledger.transaction():
+            return Ingested(files=1, messages=archive_staged(ledger))
+
+    def notes(self, ledger: Ledger) -> list[str]:
+        """What became of each agent's days."""
+        query = "select distinct provider, day from usage_events where grain = 'day'"
+        standing = set(ledger.db.execute(query).fetchall())
+        notes = []
+        for provider in sorted({total.provider for total in self.totals}):
+            days = {(provider, total.day) for total in self.totals if total.provider == provider}
+            notes.append(f"{provider}: {counted(len(days & standing), 'day')} as daily totals")
+            if left := len(days - standing):
+                notes[-1] += f"; {left:,} left out, from the day of the ledger's first call on"
+        if guessed := {
+            t.day for t in self.totals if t.is_guessed and (t.provider, t.day) in standing
+        }:
+            notes.append(
+                f"Several agents ran on {counted(len(guessed), 'day')}, so each model went to its "
+                "usual agent. Importing `ccusage daily --json --by-agent` makes that exact."
+            )
+        return notes
+
+    def _row(self, total: Total, zone: ZoneInfo) -> dict[str, object]:
+        model = total.model
+        day_end = datetime.combine(total.day + timedelta(days=1), time(), zone).astimezone(UTC)
+        digest = blake2b(msgspec.json.encode(total), digest_size=8)
+        return {
+            "provider": total.provider,
+            "account": "default",
+            "message_id": f"{SESSION}:{total.day}:{model.model_name}",
+            "match_on": f"{SESSION}:{total.day}",
+            "revision": 1 if total.is_guessed else 2,
+            "session_id": SESSION,
+            "ts": day_end.replace(tzinfo=None) - timedelta(hours=12),
+            "model": model.model_name,
+            "grain": "day",
+            "caveat": "daily_total",
+            "input_tokens": model.input_tokens,
+            "output_tokens": model.output_tokens,
+            "cache_read_tokens": model.cache_read_tokens,
+            "cache_create_tokens": model.cache_creation_tokens,
+            "reported_cost_usd": model.cost,
+            "record_key": int.from_bytes(digest.digest()),
+            "source_root": "",
+            "source_path": storable(str(self.path.absolute())),
+        }
