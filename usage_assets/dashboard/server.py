@@ -19,9 +19,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from usage_assets.dashboard import STATIC, view
-from usage_assets.dashboard.feed import Feed, State
+from usage_assets.dashboard.explanation import explanation
+from usage_assets.dashboard.feed import LOCK_WAIT_SECONDS, Feed, State
 from usage_assets.dashboard.question import Question
 from usage_assets.errors import UserError
+from usage_assets.ledger.warehouse import BusyError
 
 HOST = "127.0.0.1"
 LONGEST_POLL_SECONDS = 25
@@ -61,6 +63,7 @@ class Server(uvicorn.Server):
                 Route("/api/overview", self._overview),
                 Route("/api/project", self._detail),
                 Route("/api/session", self._detail),
+                Route("/api/explain", self._explain),
                 Mount("/", StaticFiles(directory=STATIC, html=True)),
             ],
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
@@ -118,6 +121,15 @@ class Server(uvicorn.Server):
         filters = request.url.remove_query_params("name").query
         name = request.query_params.get("name", "")
         return _json(view.details(snapshot, Question.parse(filters), kind, name))
+
+    def _explain(self, request: Request) -> Response:
+        filters = Question.parse(request.url.query).filters
+        with suppress(BusyError):
+            if snapshot := self._feed.state.snapshot:
+                return _json(
+                    explanation(self._feed.home, snapshot.config, filters, LOCK_WAIT_SECONDS)
+                )
+        return Response(status_code=503)
 
 
 def _json(body: object, status: int = 200) -> Response:

@@ -48,7 +48,7 @@ export function chartCard(overview, stack) {
 
 // Draw into the card's canvas, if the page has one. `pick` is told the day of a clicked bar.
 export function drawChart(overview, pick) {
-  const canvas = document.querySelector("canvas");
+  const canvas = document.querySelector(".chart canvas");
   if (drawn && drawn.canvas !== canvas) drawn = drawn.destroy();
   if (!canvas) return;
   const { bars, series, totals, limit, isDaily, label } = layOut(overview);
@@ -151,7 +151,7 @@ const describe = ({ day, provider, measure, ratio }) =>
   (measure === "cost" ? "cost" : "calls");
 
 // A canvas cannot read light-dark(), so an element resolves it.
-function colour(name) {
+export function colour(name) {
   const probe = document.body.appendChild(h("i", { hidden: true, style: `color: var(--${name})` }));
   const { color } = getComputedStyle(probe);
   probe.remove();

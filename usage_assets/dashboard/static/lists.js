@@ -112,5 +112,10 @@ function drillDown(kind, row, parts, zone) {
               h("span.amount", null, amount(part))))),
         moreOrFewer(key, rows));
     }),
-    !exported && h("p.wide", null, filterLink(filterFor(kind, row), null, `Show only this ${kind}`)));
+    !exported &&
+      h("p.wide.onward", null,
+        filterLink(filterFor(kind, row), null, `Show only this ${kind}`),
+        row.cost_usd > 0 &&
+          filterLink(filterFor(kind, row), { "data-to-explanation": true },
+            kind === "session" ? "Explain it, call by call" : "Explain its cost")));
 }

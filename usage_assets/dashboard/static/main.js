@@ -4,16 +4,19 @@ import { moveInCalendar } from "./calendar.js";
 import { drawChart } from "./chart.js";
 import { followDates, showDates } from "./dates.js";
 import { show } from "./dom.js";
+import { drawCalls } from "./explain.js";
 import { address, current } from "./filters.js";
 import { setToday } from "./format.js";
 import { lengthen, longest } from "./lists.js";
 import { page, status } from "./page.js";
-import { detail, exported, follow } from "./source.js";
+import { dated, detail, explanation, exported, follow } from "./source.js";
 import { followTheme } from "./theme.js";
 
 const root = document.getElementById("page");
 const state = { status: "reading", ...exported, details: new Map() };
-let following;
+let following, explaining;
+// Whether the user has opened or closed the explanation.
+let wantsExplanation;
 
 function render() {
   // A file may be opened in any year.
@@ -22,6 +25,7 @@ function render() {
   show(root, page(state));
   showDates(state.overview?.period);
   drawChart(state.overview, (day) => go(address({ period: null, since: day, until: day })));
+  drawCalls(state.explanation, state.overview?.zone);
 }
 
 // The address, with enough rows for the longest list.
@@ -42,8 +46,33 @@ function load() {
     if (answer.overview) await loadDetails([...state.details.keys()], answer.overview, signal);
     if (signal.aborted) return;
     Object.assign(state, { error: null, stack }, answer);
+    explain();
     render();
   });
+}
+
+// A day or a session is explained unasked. Anything longer waits for the button.
+async function explain() {
+  const { period, totals } = state.overview ?? {};
+  state.isExplained = wantsExplanation ?? (!!exported || period?.days === 1 || current().has("session"));
+  if (exported || !totals?.cost_usd || !state.isExplained) return;
+  const query = dated(current(), period, { stack: "model" });
+  const version = `${query} ${totals.events} ${totals.cost_usd}`;
+  if (version === explaining?.version) return;
+  // Until the answer comes, an earlier one may stay only if it is of the same question.
+  if (query !== explaining?.query) state.explanation = undefined;
+  explaining?.abort();
+  const { signal } = (explaining = Object.assign(new AbortController(), { query, version }));
+  const found = await explanation(query, signal);
+  if (signal.aborted) return;
+  state.explanation = found;
+  render();
+}
+
+function toggleExplanation() {
+  wantsExplanation = !state.isExplained;
+  explain();
+  render();
 }
 
 async function loadDetails(keys, { period }, signal) {
@@ -74,6 +103,13 @@ async function toggle(key) {
   render();
 }
 
+function goToExplanation(target) {
+  wantsExplanation = true;
+  if (!go(target)) load();
+  root.querySelector("[data-explain]")?.focus();
+  root.querySelector(".explain")?.scrollIntoView();
+}
+
 function restack(stack) {
   if (!exported) return go(address({ stack: stack === "model" ? null : stack }));
   state.stack = stack;
@@ -88,6 +124,8 @@ root.addEventListener("click", (event) => {
   if (control.dataset.open) toggle(control.dataset.open);
   else if (control.dataset.stack) restack(control.dataset.stack);
   else if (control.dataset.list) resize(control.dataset);
+  else if ("explain" in control.dataset) toggleExplanation();
+  else if ("toExplanation" in control.dataset) goToExplanation(control.getAttribute("href"));
   else go(control.getAttribute("href"));
 });
 root.addEventListener("change", ({ target }) => {
@@ -99,6 +137,7 @@ root.addEventListener("keydown", moveInCalendar);
 followTheme(render);
 
 if (exported) {
+  explain();
   render();
 } else {
   addEventListener("popstate", load);

@@ -3,6 +3,7 @@
 import { calendarCard } from "./calendar.js";
 import { chartCard } from "./chart.js";
 import { h } from "./dom.js";
+import { explainCard } from "./explain.js";
 import { budgets, cache, headline } from "./figures.js";
 import { filterBar } from "./filters.js";
 import { instant } from "./format.js";
@@ -55,6 +56,7 @@ export function page(state) {
     headline(overview),
     h("div.lead", { "data-key": "lead" },
       chartCard(overview, stack), h("div.side", null, budgets(overview), cache(overview))),
+    explainCard(overview, state.isExplained, state.explanation),
     Object.entries(CARDS).map(([name, draw]) =>
       overview.cards[name] ? draw(overview.cards[name], overview) : null),
     calendarCard(overview),

@@ -21,22 +21,42 @@ export async function follow(query, signal, receive) {
     await receive(answer);
     if (answer.error) return;
     revision = answer.revision ?? "";
-    if (!revision) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    if (!revision) await pause();
   }
 }
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 const failure = { status: "stale", message: "The server could not answer. See its terminal." };
 
 // The drill-down of a row such as "project:shop", or undefined if the server is gone.
-export async function detail(key, query, { since, until }) {
+export async function detail(key, query, period) {
   if (exported) return exported.details[key];
   const [, kind, name] = key.match(/^(\w+):(.*)$/s);
+  const found = await ask(kind, dated(query, period, { name }));
+  return found && (found[key] ?? {});
+}
+
+// The explanation of a `dated` query. It is tried again while another process has the warehouse.
+export async function explanation(query, signal) {
+  while (!signal.aborted) {
+    const found = await ask("explain", query, signal);
+    if (found) return found;
+    await pause();
+  }
+}
+
+// The query, with the very days that the page shows.
+export function dated(query, { since, until }, more) {
   const filters = new URLSearchParams(query);
   filters.delete("period");
-  for (const entry of Object.entries({ since, until, name })) filters.set(...entry);
+  for (const entry of Object.entries({ since, until, ...more })) filters.set(...entry);
+  return `${filters}`;
+}
+
+async function ask(route, query, signal) {
   try {
-    const response = await fetch(`api/${kind}?${filters}`);
-    return response.ok ? ((await response.json())[key] ?? {}) : undefined;
+    const response = await fetch(`api/${route}?${query}`, { signal });
+    return response.ok ? await response.json() : undefined;
   } catch {
     return undefined;
   }
