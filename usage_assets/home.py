@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from usage_assets.errors import UserError
+from usage_assets.paths import expanded
 
 OWN_FOLDER = "usage-assets.d"
 
@@ -130,11 +131,15 @@ def write_whole(path: Path, content: bytes, *, sign: bytes | None = None) -> Non
 
     Outside `Home.own`, give a `sign` that `content` holds: a file without it is not replaced.
     """
-    if sign and path.exists() and path.stat().st_size and not bears(path, sign):
+    if sign and path.is_file() and path.stat().st_size and not bears(path, sign):
         raise UserError(
             f"{path} was not written by usage-assets, and has been left as it is. "
             "Choose another name, or move it away."
         )
+    if path.exists() and not path.is_file():  # Such as /dev/stdout.
+        path.write_bytes(content)
+        return
+    path = path.resolve()
     draft = path.with_name(f".usage-assets-{os.getpid()}-{os.urandom(4).hex()}")
     try:
         draft.touch(mode=0o600, exist_ok=False)
@@ -167,7 +172,7 @@ def config_hint(lines: str) -> str:
 
 def _chosen_folder() -> Path:
     if chosen := os.environ.get("USAGE_ASSETS_HOME"):
-        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111  It never raises.
+        return expanded(chosen).absolute()
     from platformdirs import user_data_path
 
     return user_data_path("usage-assets", appauthor=False)

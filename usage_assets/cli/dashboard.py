@@ -9,7 +9,8 @@ from usage_assets.cli.output import warn
 from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
-from usage_assets.home import Home
+from usage_assets.home import Home, write_whole
+from usage_assets.paths import expanded
 from usage_assets.readers.scan import find_roots
 
 
@@ -62,7 +63,7 @@ def dashboard(port: int, opens: bool, filters: str, target: Path | None, dagster
         for note in notes:
             warn(note)
         try:
-            target.expanduser().write_text(page, encoding="utf-8")
+            write_whole(expanded(target), page.encode(), sign=b"<title>usage-assets")
         except OSError as error:
             raise UserError(f"Cannot write {target}: {error.strerror}.") from None
         click.echo(f"Wrote {target}.", err=True)

@@ -12,6 +12,7 @@ from usage_assets.cli.output import plain
 from usage_assets.cli.tables import say
 from usage_assets.edition import has_dagster
 from usage_assets.errors import UserError
+from usage_assets.paths import expanded
 from usage_assets.synthetic.demo import DAYS, Demo
 
 
@@ -32,7 +33,7 @@ def demo(keep: Path | None, dashboard: bool, command: tuple[str, ...]) -> None:
     """
     with ExitStack() as stack:
         folder = keep or Path(stack.enter_context(TemporaryDirectory(prefix="usage-assets-demo-")))
-        made_up = Demo(folder.expanduser().absolute())
+        made_up = Demo(expanded(folder).absolute())
         if not made_up.is_ready:
             calls = made_up.create()
             say(f"Made up {calls:,} calls by three agents over {DAYS} days.", err=True)

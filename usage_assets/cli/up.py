@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 
 import click
@@ -44,6 +45,14 @@ def up(port: int) -> None:
     variables = {"DAGSTER_HOME": str(home.dagster), "USAGE_ASSETS_HOME": str(home.path)}
     # Dagster reads .env and dagster.yaml from the working directory, and imports from it.
     os.chdir(home.dagster)
+    _become(command + options, os.environ | variables)
+
+
+def _become(command: list[str], environment: dict[str, str]) -> None:
+    if sys.platform == "win32":
+        # There, exec neither quotes nor waits. The console gives Ctrl+C to Dagster as well.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        raise SystemExit(subprocess.run(command, env=environment).returncode)
     # Dagster treats SIGTERM as it does SIGINT, which a shell has background jobs ignore.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.execve(sys.executable, command + options, os.environ | variables)
+    os.execve(command[0], command, environment)

@@ -1,5 +1,6 @@
 """config.toml: its shape, its defaults and how it is read."""
 
+import re
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -57,13 +58,20 @@ class Config(Section, frozen=True):
 
 def time_zone(name: str) -> ZoneInfo:
     """The zone with this IANA name, in any letter case. Raises ValueError if there is none."""
+    # A system's folder of zones has more names, which DuckDB and other machines do not know.
+    wanted = re.sub("^(posix|right)/", "", name.strip())
+    if wanted.lower() in ("localtime", "posixrules", "factory"):
+        raise ValueError(
+            f"{name!r} is not a time zone; leave it out for this machine's, "
+            "or use a name such as Europe/Berlin"
+        )
     try:
-        return ZoneInfo(name)
+        return ZoneInfo(wanted)
     except (KeyError, ValueError, OSError):
         from zoneinfo import available_timezones
 
         for known in available_timezones():
-            if known.lower() == name.strip().lower():
+            if known.lower() == wanted.lower():
                 return ZoneInfo(known)
     raise ValueError(f"Unknown time zone {name!r}; use a name such as Europe/Berlin or UTC")
 

@@ -1,13 +1,13 @@
 """[checks], [alerts] and [purge]."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
 from usage_assets.config.lake import StorageOptions, check_uri
 from usage_assets.config.section import Section
+from usage_assets.paths import expanded
 
 Days = Annotated[int, msgspec.Meta(ge=1, le=36_500)]
 Severity = Literal["info", "warning", "error"]
@@ -70,7 +70,7 @@ class DeltaTable(Section, frozen=True):
 
     def __post_init__(self) -> None:
         check_uri(self.uri)
-        if "://" not in self.uri and not Path(self.uri).expanduser().is_absolute():
+        if "://" not in self.uri and not expanded(self.uri).is_absolute():
             raise ValueError("uri must be a URI or a full path")
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Literal
 
 from usage_assets.config.section import Section
+from usage_assets.paths import expanded
 
 StorageOptions = dict[str, str | int | bool]
 
@@ -10,6 +11,8 @@ StorageOptions = dict[str, str | int | bool]
 def check_uri(uri: str) -> None:
     """Refuse credentials in a URI, so that every accepted one is safe to print."""
     scheme, is_remote, rest = uri.partition("://")
+    if not is_remote:
+        expanded(uri)
     # Before the @ of an Azure URI is a container, not a user.
     user = r":.*@" if scheme.lower().startswith("abfs") else r"^[^/]*@|:.*@"
     if is_remote and scheme != "file" and ("?" in rest or re.search(user, rest)):

@@ -1,6 +1,7 @@
 """The page and its data over HTTP, for this machine only."""
 
 import asyncio
+import mimetypes
 import os
 import socket
 from collections.abc import Callable
@@ -37,6 +38,10 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+
+# Windows takes these from its registry, where they are often wrong, and browsers then refuse them.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 

@@ -13,6 +13,7 @@ from genai_prices import types, update_prices
 
 from usage_assets.config.prices import HIGHEST_RATE, TOKEN_RATES
 from usage_assets.errors import UserError
+from usage_assets.paths import expanded
 from usage_assets.pricing.catalog import SPEED_CONTEXTS, Catalog, catalog, listed_rates
 from usage_assets.pricing.rate import Rate
 
@@ -76,7 +77,7 @@ def _download(address: str) -> Iterator[bytes]:
 
 
 def _read(path: Path) -> Iterator[bytes]:
-    with path.expanduser().open("rb") as file:
+    with expanded(path).open("rb") as file:
         yield file.read(MAX_BYTES + 1)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from usage_assets.config.team import Team, label
+from usage_assets.paths import expanded
 from usage_assets.readers import UnreadableError
 
 UNALLOCATED = "unallocated"
@@ -33,7 +34,7 @@ def memberships(config: Team) -> list[Membership]:
     """Spans that never overlap. Raises UnreadableError or OSError for a fault of HR's file."""
     listed = [Membership(who, team) for team, people in config.members.items() for who in people]
     if config.people:
-        listed += _read_people(Path(config.people).expanduser())
+        listed += _read_people(expanded(config.people))
     # For each person, the team that they are in from each day on.
     changes: dict[str, dict[date, str]] = defaultdict(dict)
     for person, team, first_day, _ in listed:

@@ -2,7 +2,6 @@
 
 from collections.abc import Set
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
@@ -10,6 +9,7 @@ from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.ingest import Ingested, Progress
 from usage_assets.ledger.removals import person_key, removed_keys
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.paths import expanded
 from usage_assets.readers import UnreadableError
 from usage_assets.team.membership import memberships
 
@@ -30,7 +30,7 @@ class Roster:
 
     def version(self) -> str:
         try:
-            found = self.team.people and Path(self.team.people).expanduser().stat()
+            found = self.team.people and expanded(self.team.people).stat()
         except OSError as error:
             raise self._outage(error) from None
         return f"{found.st_size} {found.st_mtime_ns}" if found else ""

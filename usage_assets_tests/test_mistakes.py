@@ -1,0 +1,54 @@
+"""A mistake in the config gets one message, and other platforms get what they need."""
+
+import signal
+import sys
+
+import pytest
+
+from usage_assets.cli import up
+from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+
+
+@pytest.mark.parametrize(
+    ("toml", "words"),
+    [
+        ('timezone = "localtime"', "leave it out"),
+        ('timezone = "Factory"', "not a time zone"),
+        ('[team]\nsource = "~shared/usage"', "Write ~/"),
+        ('[team]\npeople = "~shared/people.csv"', "Write ~/"),
+        ('[checks.tables.t]\nuri = "~shared/t"', "Write ~/"),
+    ],
+)
+def test_a_mistake_in_the_config_is_one_message(machine, toml, words):
+    machine.write(CLAUDE_LOG, claude_call())
+    machine.configure(toml)
+
+    assert words in machine.invoke("report").stderr
+
+
+def test_a_zone_is_found_under_its_posix_name(machine):
+    machine.write(CLAUDE_LOG, claude_call(at="2026-05-04T23:00:00Z"))
+    machine.configure('timezone = "posix/Europe/Berlin"')
+
+    assert str(machine.events()[0]["day"]) == "2026-05-05"
+
+
+def test_the_page_is_not_exported_over_a_file_of_the_users(machine, tmp_path):
+    page = tmp_path / "index.html"
+    for _ in range(2):
+        assert machine.invoke("dashboard", "--export", page).exit_code == 0
+    page.write_text("my own work")
+
+    assert machine.invoke("dashboard", "--export", page).exit_code == 1
+    assert page.read_text() == "my own work"
+
+
+def test_on_windows_up_keeps_arguments_whole_and_waits(monkeypatch):
+    command = [sys.executable, "-c", "import sys; sys.exit(len(sys.argv[1]))", "two words"]
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+        patch.setattr(sys, "platform", "win32")
+        up._become(command, {})
+
+    assert ended.value.code == len("two words")
