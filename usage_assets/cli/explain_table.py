@@ -37,7 +37,7 @@ def print_explanation(found: Explanation, zone: ZoneInfo) -> None:
         costs = (f"{dollars(row['cost_usd'])} on {row['model']}" for row in found.on_other_models)
         say()
         say(f"The same tokens would cost {', or '.join(costs)}.")
-        say("Another model would not use the same tokens, so that is no saving.", tables.DIM)
+        say("That compares prices only: another model would use other tokens.", tables.DIM)
     if any(call["context_tokens"] for call in found.calls):
         _print_calls(found.calls, zone)
     say()

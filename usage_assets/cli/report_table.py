@@ -35,7 +35,12 @@ _HEADINGS = {
     "cache_savings_usd": "Cache\nsaved",
 }
 _NEVER_WRAPPED = ("hour", "day", "week", "month", "block_start", "last_ts")
-_NAME_OF_NONE = {"person": "(local)", "machine": "(local)", "logged_by": "inferred"}
+_NAME_OF_NONE = {
+    "hour": "(daily totals)",
+    "person": "(local)",
+    "machine": "(local)",
+    "logged_by": "inferred",
+}
 _STATUS_STYLES = {
     "ok": None,
     "late": tables.DOUBTFUL,

@@ -16,7 +16,7 @@ DEFAULT_PERIOD = "30d"
 STACKS = ("model", "provider")
 YEARS = range(1970, 3000)
 FIRST_ROWS = 8
-_KEYS = ("period", "since", "until", "stack", "rows", *NAMED)
+_KEYS = ("period", "since", "until", "stack", *NAMED)
 # What mail, chat and advertising add to a link.
 _TRACKING = re.compile(r"utm_\w+|\w+clid|mc_\w+|_\w+|ref")
 
@@ -52,7 +52,7 @@ class Question:
         ignored = tuple(
             f"{key!r} is not a filter. Choose from: {', '.join(_KEYS)}."
             for key in given
-            if key not in _KEYS and not _TRACKING.fullmatch(key)
+            if key not in (*_KEYS, "rows") and not _TRACKING.fullmatch(key)
         )
         last = {key: values[-1].strip().lower() for key, values in given.items()}
         for key, choices in (("period", PERIODS), ("stack", STACKS)):

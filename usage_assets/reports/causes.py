@@ -39,10 +39,15 @@ _LABELS = {
     "cache_rebuild": {
         "pause": "After a pause",
         "model_change": "After a change of model",
-        "other_miss": "After another cache miss",
+        "other_miss": "After another miss",
         "none": "Everything else",
     },
-    "thread": {"main": "Main thread", "subagent": "Subagents", "unlogged": "Not logged by call"},
+    "thread": {
+        "main": "Main thread",
+        "subagent": "Subagents",
+        "unlogged": "Not logged by call",
+        "daily_totals": "Imported daily totals",
+    },
     "tool": {"none": "No tool logged"},
 }
 _LONG_CONTEXTS = ("100k_to_200k", "200k_to_500k", "500k_or_more")

@@ -20,9 +20,9 @@ JOINED = {
 }
 # Each dimension, as SQL over a selection of events.
 DIMENSIONS = {name: name for name in (*ATTRIBUTES, *JOINED, "day")} | {
-    # Its first instant in UTC. In some zones that is not on the hour.
-    "hour": "date_trunc('minute', ts) "
-    "- to_minutes(minute(timezone('{zone}', ts at time zone 'UTC')))",
+    # Its first instant in UTC, which in some zones is not on the hour. A day's total has none.
+    "hour": "if(grain = 'day', null, date_trunc('minute', ts) "
+    "- to_minutes(minute(timezone('{zone}', ts at time zone 'UTC'))))",
     "week": "day - ((isodow(day) + 6 - {week_start}) % 7)::integer",
     "month": "strftime(day, '%Y-%m')",
     "thread": "if(is_subagent, 'subagent', 'main')",

@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "hourly": Kind(("hour",), ("models",), "hour"),
+    "hourly": Kind(("hour",), ("models",), "hour nulls first"),
     "daily": Kind(("day",), ("models",), "day"),
     "weekly": Kind(("week",), ("models",), "week"),
     "monthly": Kind(("month",), ("models",), "month"),
@@ -81,7 +81,7 @@ def report(
     if breakdown:
         _check(f"breakdown of {kind}", breakdown, tuple(b for b in BREAKDOWNS if b not in keys))
     resolved, notes = resolve(db, filters or Filters())
-    events = select(resolved, [name for name in (*keys, breakdown) if name in JOINED])
+    events = select(resolved, ["grain", *(name for name in (*keys, breakdown) if name in JOINED)])
     if kind == "blocks":
         events = blocks.with_blocks(db, events, resolved)
     columns = (*keys, *details, *MEASURES)

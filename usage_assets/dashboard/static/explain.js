@@ -28,7 +28,7 @@ const body = ({ cost_usd, causes, on_other_models: others, by, calls }, zone) =>
   others.length > 0 &&
     h("p.small", null, "The same tokens would cost ",
       others.map((row, at) => [at > 0 && ", or ", h("b", null, dollars(row.cost_usd)), ` on ${row.model}`]),
-      ". Another model would not use the same tokens, so that is no saving."),
+      ". That compares prices only: another model would use other tokens."),
   calls.some((call) => call.context_tokens) && callByCall(calls, zone),
   h("div.splits", null,
     Object.entries(by).map(([title, parts]) =>
@@ -38,7 +38,7 @@ const body = ({ cost_usd, causes, on_other_models: others, by, calls }, zone) =>
             h("li", null,
               h("span.name", null, part.label),
               h("span.amount", null, dollars(part.cost_usd)),
-              h("span.note", null, percent(part.cost_usd / cost_usd)),
+              h("span.note", null, part.cost_usd < cost_usd / 200 ? "<1%" : percent(part.cost_usd / cost_usd)),
               h("i.bar", { style: `--share: ${share(part.cost_usd, cost_usd)}` }))))))),
   h("p.small", null, "Each split sums to the whole cost, so the causes can overlap."),
 ];

@@ -35,8 +35,11 @@ parts as (
                 ),
                 (
                     'thread',
-                    coalesce(thread_kind, if(is_subagent, 'subagent', 'main'))
-                    || if(thread_kind = 'subagent', coalesce(':' || subagent_type, ''), ''),
+                    case
+                        when grain = 'day' then 'daily_totals'
+                        when thread_kind = 'subagent' then concat_ws(':', thread_kind, subagent_type)
+                        else coalesce(thread_kind, if(is_subagent, 'subagent', 'main'))
+                    end,
                     cost_usd
                 ),
                 -- A list of tools, whose cost is shared out afterwards.
