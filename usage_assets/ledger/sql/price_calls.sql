@@ -23,6 +23,8 @@ with rated as (
             -- Billed by the request, or for more tokens than were logged.
             or calls.input_tokens + calls.output_tokens
             + calls.cache_read_tokens + calls.cache_create_tokens = 0
+            -- An imported total was priced call by call, which its sums do not allow.
+            or calls.grain = 'day' and rates.source != 'config'
             or calls.caveat is not distinct from 'partial' and rates.source != 'config'
             and round(calls.reported_cost_usd - rated_usd, 6) > 0
         ) as is_reported
