@@ -22,6 +22,12 @@ GROUPS = {
         "dashboard",
         "sql",
         "demo",
+    ),
+    "Set it up once": (
+        "setup",
+        "collect",
+        "statusline",
+        "import",
         "completion",
     ),
     "Look after the ledger": (
