@@ -17,7 +17,7 @@ KEYS = {
 # Filled from the logs along with the calls, so a loss is told in calls alone.
 LOGGED = {"raw_messages", "raw_sessions", "directories", "limit_readings", "machine_coverage"}
 # No log can tell these again, so the day's backup is made anew whenever one gains or loses a row.
-DECISIONS = {"team_removals"}
+DECISIONS = {"price_update", "team_removals"}
 # How far each source has been read. Emptied when the archive may lack rows, to read it all again.
 POSITIONS = {"source_files", "team_files", "team_pushes"}
 # Computed again, or a log that is purged with age anyway.

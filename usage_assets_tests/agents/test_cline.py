@@ -2,6 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from usage_assets.readers import app_folder
+from usage_assets_tests.agents import quirks
 from usage_assets_tests.agents import records as r
 from usage_assets_tests.agents.records import REFERENCE, figures, task_item, times, write_task
 
@@ -77,3 +79,30 @@ def test_a_sessions_summary_counts_only_without_its_calls(machine):
     r.write_cline_session(machine, "a", r.cline_reply("m1"), r.cline_reply("m2"))
 
     assert figures(machine.events()) == [REFERENCE] * 2
+
+
+def test_a_renamed_copy_gives_way_to_a_task_that_is_found_later(machine):
+    home = app_folder() / f"Code/User/globalStorage/{r.EXTENSIONS['cline']}"
+    quirks.task(machine, home, 0, folder="secret plans")
+    [copy] = machine.events()
+    assert "secret" not in copy["event_id"] + copy["session_id"]
+
+    quirks.task(machine, home, 0)
+
+    assert [event["session_id"] for event in machine.events()] == [str(r.MILLIS)]
+
+
+def test_roo_takes_the_model_that_it_noted_nearest_to_each_request(machine):
+    write_task(machine, "roo", task_item(0), task_item(10), task_item(20))
+    [history] = machine.user_home.rglob("api_conversation_history.json")
+    noted = [
+        {
+            "role": "user",
+            "ts": r.MILLIS + at,
+            "content": f"<environment_details><model>{model}</model>",
+        }
+        for at, model in ((50, "a"), (10_050, "b"), (19_950, "c"))
+    ]
+    r.document(machine, history, noted)
+
+    assert [event["model"] for event in machine.events()] == ["a", "b", "c"]

@@ -67,3 +67,23 @@ def test_a_compaction_counts_unless_the_database_has_it(machine):
     add_row(machine)
 
     assert figures(machine.events()) == [REFERENCE]
+
+
+def test_a_reply_stands_in_for_its_call_until_the_shutdown(machine):
+    context = {"cwd": r.CWD, "repository": "Acme/shop", "repositoryHost": "github.com"}
+    machine.write(
+        COPILOT_LOG,
+        copilot_event("session.start", context=context, selectedModel="model-a"),
+        copilot_event("user.message", 1),
+        copilot_event("user.message", 2, source="skill-pdf"),
+        copilot_event("assistant.message", 3, outputTokens=300),
+    )
+    [event] = machine.events()
+    assert (event["cost_usd"], event["caveat"]) == (Decimal("0.0045"), "partial")
+
+    machine.append(COPILOT_LOG, copilot_shutdown(1, 9))
+
+    assert figures(machine.events()) == [REFERENCE]
+    assert machine.rows("select prompts, repository from session_prompts, raw_sessions") == [
+        {"prompts": 1, "repository": "github.com/acme/shop"}
+    ]

@@ -66,3 +66,34 @@ def test_an_agent_that_is_not_installed_loads_no_library():
     )
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("provider", "path"),
+    [
+        ("openclaw", ".openclaw-work"),
+        ("cline", f".config/{CODE}/saoudrizwan.cline-nightly"),
+        ("cline", ".local/share/code-server/User/globalStorage/saoudrizwan.claude-dev"),
+        ("roo", ".config/Kiro/User/globalStorage/rooveterinaryinc.roo-cline"),
+        ("roo", ".vscode-mock/global-storage"),
+        ("kilocode", ".kilocode/cli/global"),
+        ("kilocode", ".kilocode/globalStorage/kilocode.kilo-code"),
+    ],
+)
+def test_profiles_and_other_front_ends_are_found(machine, provider, path):
+    (machine.user_home / path).mkdir(parents=True)
+
+    assert machine.user_home / path in roots(provider)
+
+
+def test_a_storage_path_in_the_editors_settings_is_found(machine):
+    settings = '{\n  // Mine\n  "roo-cline.customStoragePath": "/data/r\\u00f6\\u00f6",\n}'
+    machine.write(".config/Code/User/settings.json", settings.encode())
+
+    assert "/data/röö" in map(str, roots("roo"))
+
+
+def test_one_profile_of_hermes_leads_to_all(tmp_path, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "profiles/work"))
+
+    assert tmp_path in roots("hermes")

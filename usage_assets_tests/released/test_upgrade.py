@@ -26,7 +26,12 @@ TOTALS = """
 # A running total is left out: its growth is counted as several events.
 CALLS = "select event_id, day from usage_events where grain != 'session'"
 PROMPTS = "select provider, session_id, prompts from session_prompts"
-ARCHIVE = "select record_key, ts from raw_messages union select record_key, ts from raw_sessions"
+# Without the notes that Cline's reader kept among the sessions, which a migration drops.
+ARCHIVE = """
+    select record_key, ts from raw_messages
+    union
+    select record_key, ts from raw_sessions where not session_id similar to '.*/(folder|messages)'
+"""
 
 
 def unpack(frozen, machine):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from usage_assets.readers import (
     Count,
@@ -19,6 +20,16 @@ from usage_assets.readers import (
     decode,
     with_remainders,
 )
+
+_REPLIES = """
+    select 1 from messages
+    where session_id = sessions.id and role = 'assistant'
+        and iif(created_timestamp > 1e10, created_timestamp / 1000, created_timestamp)
+"""
+_START = "cast(strftime('%s', created_at) as integer)"
+# Sessions from before the database have longer ids, and only the time of their file.
+_HAS_OWN_START = "length(id) < 14 and id glob '20*_[0-9]*'"
+_FIRST_CALL = "(select min(created_timestamp) from usage_ledger where session_id = sessions.id)"
 
 
 class ModelConfig(Record):
@@ -38,6 +49,10 @@ class Session(Record):
     accumulated_cache_read_tokens: Count = None
     accumulated_cache_write_tokens: Count = None
     accumulated_cost: float | None = None
+    # It began as a copy or an import of another session.
+    has_older_replies: bool = False
+    # It has replies of its own that the ledger is too young to have.
+    has_unlisted_replies: bool = False
 
     @property
     def key(self) -> str:
@@ -56,6 +71,7 @@ class Call(Record):
     cache_write_tokens: Count = None
     cost: float | None = None
     cost_source: str | None = None
+    is_compaction: bool | None = None
 
 
 def _total(session: Session) -> Iterator[Message]:
@@ -68,11 +84,19 @@ def _total(session: Session) -> Iterator[Message]:
             parent_session_id=session.parent_session_id,
             is_subagent=True,
         )
+    place: dict[str, Any] = {
+        "message_id": session.key,
+        "session_id": session.id,
+        "ts": session.updated_at or session.created_at,
+        "grain": "session",
+        "revision": int(session.has_older_replies),
+    }
+    if session.has_older_replies and not session.has_unlisted_replies:
+        # An import brings the total of its source, from Goose or another agent, under a new id.
+        yield Message(**place)
+        return
     yield Message(
-        message_id=session.key,
-        session_id=session.id,
-        ts=session.updated_at or session.created_at,
-        grain="session",
+        **place,
         cwd=session.working_dir,
         model=decode(session.model_config_json or "{}", ModelConfig).model_name,
         vendor=session.provider_name,
@@ -85,8 +109,27 @@ def _total(session: Session) -> Iterator[Message]:
     )
 
 
+def _changed_sessions(db: Database) -> Iterator[Session]:
+    changed = db.unread("sessions", "id", "strftime('%s', updated_at) * 1000")
+    if "messages" not in db.tables:
+        return db.rows("sessions", Session, changed)
+    listed_from = _FIRST_CALL if "usage_ledger" in db.tables else "null"
+    # A reply is stamped when it begins, and its row of the ledger when it ends.
+    unlisted = f"between {_START} and coalesce({listed_from} - 600, 1e10)"
+    return db.rows(
+        "sessions",
+        Session,
+        changed,
+        has_older_replies=f"{_HAS_OWN_START} and exists ({_REPLIES} < {_START} - 60)",
+        has_unlisted_replies=f"exists ({_REPLIES} {unlisted})",
+    )
+
+
 def _read_database(db: Database, log: Log) -> Iterator[Message]:
-    sessions = {session.id: session for session in db.rows("sessions", Session)}
+    unread = db.unread("usage_ledger", "session_id, created_timestamp")
+    called = f"id in (select session_id from usage_ledger where {unread})"
+    listed = db.rows("sessions", Session, called) if "usage_ledger" in db.tables else ()
+    sessions = {session.id: session for session in listed}
 
     def parse(call: Call) -> Iterator[Message]:
         # This row is usage from before the ledger, which the total's remainder covers.
@@ -100,6 +143,7 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
             request_id=session.key,
             match_on=session.key,
             cwd=session.working_dir,
+            thread_kind="compaction" if call.is_compaction else None,
             model=call.model,
             vendor=session.provider_name,
             input_tokens=call.input_tokens,
@@ -110,8 +154,7 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
             reported_cost_usd=call.cost,
         )
 
-    yield from log.each(sessions.values(), _total)
-    unread = db.unread("usage_ledger", "session_id, created_timestamp")
+    yield from log.each(_changed_sessions(db), _total)
     yield from log.each(db.rows("usage_ledger", Call, unread), parse)
 
 
@@ -130,4 +173,5 @@ GOOSE = Reader(
     _roots,
     [Sqlite(["sessions/sessions.db"], _read_database, ["sessions"])],
     with_remainders(),
+    version=2,
 )

@@ -32,9 +32,11 @@ _RULES = """
 select
     *,
     if(
-        regexp_matches(message_id, '[0-9a-f]{8}(-[0-9a-f]{4}){3}'),
+        (input_tokens, output_tokens)
+        = arg_min((input_tokens, output_tokens), (ts, input_tokens)) over (partition by message_id)
+        or regexp_matches(message_id, '[0-9a-f]{8}(-[0-9a-f]{4}){3}'),
         message_id,
-        concat_ws(':', message_id, input_tokens, output_tokens, cache_read_tokens)
+        concat_ws(':', message_id, input_tokens, output_tokens)
     ) as call_id
 from messages
 where session_id not in (select session_id from sessions where is_subagent)

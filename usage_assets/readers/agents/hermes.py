@@ -19,6 +19,8 @@ from usage_assets.readers import (
     with_remainders,
 )
 
+_SIDE_TASKS = {"compression": "compaction", "title_generation": "title"}
+
 
 class Counters(Record, kw_only=True):
     model: str | None = None
@@ -51,6 +53,8 @@ class Session(Counters):
     ended_at: datetime | None = None
     cwd: str | None = None
     git_repo_root: str | None = None
+    parent_session_id: str | None = None
+    model_config: str | None = None
 
     @property
     def key(self) -> str:
@@ -69,7 +73,18 @@ class ModelUsage(Counters):
 def _total(session: Session) -> Iterator[Message]:
     place: dict[str, Any] = {"message_id": session.key, "session_id": session.id}
     cwd = session.git_repo_root or session.cwd
-    yield Message(role="session", ts=session.started_at, cwd=cwd, **place)
+    # A branch, and a session that goes on after compression, have a parent too.
+    is_subagent = bool(session.parent_session_id) and "_delegate_from" in (
+        session.model_config or ""
+    )
+    yield Message(
+        role="session",
+        ts=session.started_at,
+        cwd=cwd,
+        parent_session_id=session.parent_session_id if is_subagent else None,
+        is_subagent=is_subagent,
+        **place,
+    )
     ts = session.ended_at or session.started_at
     yield Message(ts=ts, **place, **session.as_fields())
 
@@ -89,6 +104,7 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
             # The session's own counters leave side tasks out.
             request_id=None if usage.task else session.key,
             match_on=session.key,
+            thread_kind=_SIDE_TASKS.get(usage.task or "", usage.task or None),
             **usage.as_fields(),
         )
 
@@ -97,7 +113,9 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
 
 
 def _roots() -> Iterator[Path]:
-    yield folder("HERMES_HOME", "~/.hermes")
+    # Inside a profile, the variable names that profile alone.
+    chosen = folder("HERMES_HOME", "~/.hermes")
+    yield chosen.parents[1] if chosen.parent.name == "profiles" else chosen
     if sys.platform == "win32":
         yield folder("LOCALAPPDATA", "~/AppData/Local") / "hermes"
 
@@ -107,4 +125,5 @@ HERMES = Reader(
     _roots,
     [Sqlite(["state.db", "profiles/*/state.db"], _read_database, ["sessions"])],
     with_remainders(),
+    version=2,
 )

@@ -19,11 +19,11 @@ dated as (
     from timed
 )
 
+-- The first call to use an id keeps it.
 select
     * exclude (usage, is_repeat, made_at),
     if(
-        length(message_id) >= 20
-        and (made_at, usage) = min((made_at, usage)) over (partition by message_id),
+        (made_at, usage) = min((made_at, usage)) over (partition by message_id),
         message_id,
         concat_ws(':', message_id, epoch_ms(made_at), usage)
     ) as call_id
