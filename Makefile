@@ -11,10 +11,11 @@ endif
 
 .PHONY: run up demo test lint bench lab spark constraints
 
-run: .venv/.with-core  ## Materialize your own logs and print the daily table
-	@# With no logs there is no summary, and refresh has already said where it looked.
-	@summary=$$($(BIN)/usage-assets refresh) && \
-		if [ -n "$$summary" ]; then echo "$$summary"; $(BIN)/usage-assets report daily; fi
+run: .venv/.with-core  ## Print the daily table of your own logs, then materialize them
+	@# With no logs there is no table, and the report has already said where it looked.
+	@$(BIN)/usage-assets report daily
+	@[ "$$($(BIN)/usage-assets sql --no-refresh --format csv 'from usage_events limit 1' | wc -l)" -lt 2 ] \
+		|| { echo; echo "Materializing the marts ..." >&2; $(BIN)/usage-assets refresh; }
 
 up: .venv/.with-core  ## Dagster's UI and daemon, with the sensor on
 	@$(BIN)/usage-assets up

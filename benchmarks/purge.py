@@ -18,7 +18,7 @@ from usage_assets.definitions import defs
 from usage_assets.home import Home
 from usage_assets.housekeeping.purge import Cutoffs, folder_bytes, last_purge, purge
 from usage_assets.ledger.days import Days
-from usage_assets.orchestration import jobs, monitoring
+from usage_assets.orchestration import checks, jobs
 from usage_assets.orchestration.instance import open_instance
 from usage_assets.orchestration.partitions import tags_for
 from usage_assets.orchestration.purge import sweep_instance
@@ -46,7 +46,7 @@ def simulate(logs: Path, home: Home, every: int) -> Iterator[list[str]]:
     start = real_now().replace(hour=12) - timedelta(days=365)
     synthetic.generate_home(logs, end=start.date(), lines=200, days=1, short_text=True)
     loaded, log = defs(), synthetic.newest_log(logs)
-    refresh, checks = map(loaded.resolve_job_def, (jobs.REFRESH, monitoring.JOB))
+    refresh, judge = map(loaded.resolve_job_def, (jobs.REFRESH, checks.JOB))
     # Dagster stamps runs with the real time, so each cutoff is put into real time for it.
     real_time_of = {datetime.min: start}
 
@@ -64,7 +64,7 @@ def simulate(logs: Path, home: Home, every: int) -> Iterator[list[str]]:
                 synthetic.append_call(log)
             tags = tags_for(Days(days[0].date(), days[-1].date())) | SENSOR
             refresh.execute_in_process(QUIET, instance, tags=tags)
-            checks.execute_in_process(QUIET, instance)
+            judge.execute_in_process(QUIET, instance)
             real_time_of[days[-1]] = real_now()
             purge(home, Config(), sweep)
             freed += (last_purge(home, Config()) or {})["bytes_freed"]

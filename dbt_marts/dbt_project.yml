@@ -6,8 +6,8 @@ flags:
 
 models:
   usage_marts:
-    # Only the warehouse knows what has changed. Any other target builds whole tables.
-    +materialized: "{{ 'incremental' if target.type == 'duckdb' else 'table' }}"
-    +incremental_strategy: replace_stale
+    +materialized: table
     +pre-hook: "{{ attach_export() }}"
-    +post-hook: "{{ move_watermark() }}"
+    # These read tables that only the warehouse has. They join the project when they are configured.
+    team: {+enabled: "{{ target.type == 'duckdb' }}"}
+    money: {+enabled: "{{ target.type == 'duckdb' }}"}

@@ -18,7 +18,7 @@ usage_marts:
         autoload_known_extensions: false
         memory_limit: 2GB
         preserve_insertion_order: false
-        temp_directory: "{{ env_var('USAGE_ASSETS_WAREHOUSE') }}.tmp"
+        temp_directory: "{{ env_var('USAGE_ASSETS_SPILL') }}"
       settings:
         enable_progress_bar: false
     # Spark inside this process, on loopback. For a cluster, see docs/spark.md.

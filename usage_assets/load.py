@@ -7,7 +7,7 @@ from typing import Protocol
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
-from usage_assets.ledger import faults
+from usage_assets.ledger import faults, repeats
 from usage_assets.ledger.days import Days
 from usage_assets.ledger.ingest import Ingested, LogFiles, Progress
 from usage_assets.ledger.normalize import Changes, normalize
@@ -97,5 +97,7 @@ def load(
             from usage_assets.ledger.stamping import Stamping
 
             stamp = Stamping(names)
+        if recheck:
+            repeats.drop(ledger, recheck)
         loaded.changes = normalize(ledger, recheck=recheck, stamp=stamp)
     return loaded

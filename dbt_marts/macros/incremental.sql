@@ -1,9 +1,19 @@
 {#
     A mart is replaced a unit at a time: a day, a session or a project. A unit is stale if the
-    run's days touch it, or if a load after the mart's watermark changed it. The model names the
-    columns of its unit in `meta.unit`, and reads its events through stale_events().
-    Only stale_events() and only_stale() are portable: outside DuckDB they leave the rows whole.
+    run's days touch it, or if a load after the mart's watermark changed it. The model begins with
+    mart(), and reads its events through stale_events().
+    Only the warehouse knows what has changed, so on any other target the same model is a table.
 #}
+
+{# With `adds_up`, each run checks that its measures() sum to those of all events. #}
+{% macro mart(unit, adds_up=true) -%}
+    {{ config(
+        materialized='incremental' if target.type == 'duckdb' else 'table',
+        incremental_strategy='replace_stale',
+        meta={'unit': unit, 'adds_up': adds_up},
+    ) }}
+{%- endmacro %}
+
 
 {% macro stale_events() -%}
     select * from {{ source('ledger', 'usage_events') }}
@@ -34,6 +44,12 @@
     select {{ unit_columns() }}
     from {{ source('ledger', 'usage_events') }}
     where day between date '{{ var("first_day") }}' and date '{{ var("last_day") }}'
+    union
+    {#- Rows that no event accounts for. #}
+    select {{ unit_columns() }}
+    from {{ this }}
+    where {{ 'day' if 'day' in config.get('meta').unit else 'last_day' }}
+        between date '{{ var("first_day") }}' and date '{{ var("last_day") }}'
     {%- endif %}
 {%- endmacro %}
 
@@ -73,20 +89,4 @@
 
     insert into {{ arg_dict.target_relation }} by name
     select * from {{ arg_dict.temp_relation }}
-{%- endmacro %}
-
-
-{# A post-hook, so it commits with the rows. A load that is still open is taken again next time. #}
-{% macro move_watermark() -%}
-    {%- if target.type == 'duckdb' -%}
-    delete from {{ source('ledger', 'mart_watermark') }} where mart = '{{ this.identifier }}';
-
-    insert into {{ source('ledger', 'mart_watermark') }}
-    select
-        '{{ this.identifier }}',
-        coalesce(max(value::integer), 0),
-        make_timestamp(epoch_us(current_timestamp))
-    from {{ source('ledger', 'ledger_state') }}
-    where key = 'load'
-    {%- endif -%}
 {%- endmacro %}

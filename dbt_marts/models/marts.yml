@@ -5,9 +5,11 @@ models:
     data_tests:
       - unique_grain:
           name: daily_mart_has_unique_grain
+          description: &unique No key is repeated or null.
           arguments: {columns: [day, project, provider, model, speed]}
       - unknown_cost_is_null:
           name: daily_mart_unknown_cost_is_null
+          description: &unknown The cost is null exactly where no call has a price.
     columns:
       - &day
         name: day
@@ -67,9 +69,11 @@ models:
     data_tests:
       - unique_grain:
           name: session_mart_has_unique_grain
+          description: *unique
           arguments: {columns: [provider, session_id]}
       - unknown_cost_is_null:
           name: session_mart_unknown_cost_is_null
+          description: *unknown
     columns:
       - *provider
       - name: session_id
@@ -116,9 +120,11 @@ models:
     data_tests:
       - unique_grain:
           name: project_mart_has_unique_grain
+          description: *unique
           arguments: {columns: [project]}
       - unknown_cost_is_null:
           name: project_mart_unknown_cost_is_null
+          description: *unknown
     columns:
       - *project
       - *events
@@ -139,9 +145,11 @@ models:
     data_tests:
       - unique_grain:
           name: provider_day_mart_has_unique_grain
+          description: *unique
           arguments: {columns: [day, provider]}
       - unknown_cost_is_null:
           name: provider_day_mart_unknown_cost_is_null
+          description: *unknown
     columns:
       - *day
       - *provider
@@ -163,9 +171,11 @@ models:
     data_tests:
       - unique_grain:
           name: model_day_mart_has_unique_grain
+          description: *unique
           arguments: {columns: [day, model, speed]}
       - unknown_cost_is_null:
           name: model_day_mart_unknown_cost_is_null
+          description: *unknown
     columns:
       - *day
       - *model

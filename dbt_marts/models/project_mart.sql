@@ -1,4 +1,4 @@
-{{ config(meta={'unit': ['project']}) }}
+{{ mart(unit=['project']) }}
 
 with events as (
     {{ stale_events() }}

@@ -1,4 +1,4 @@
-{{ config(meta={'unit': ['day']}) }}
+{{ mart(unit=['day']) }}
 
 with events as (
     {{ stale_events() }}

@@ -1,4 +1,4 @@
-{{ config(meta={'unit': ['provider', 'session_id']}) }}
+{{ mart(unit=['provider', 'session_id']) }}
 
 with events as (
     {{ stale_events() }}

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from usage_assets.finding import Finding
-from usage_assets.ledger.freshness import are_current, lagging_marts
-from usage_assets.ledger.marts import MARTS, watermarks
+from usage_assets.ledger.freshness import are_current, built, lagging_marts
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.team.coverage import coverage
@@ -59,14 +58,13 @@ def counting(ledger: Ledger) -> Iterator[Finding]:
 
 
 def marts(ledger: Ledger) -> Iterator[Finding]:
-    built = set(watermarks(ledger))
-    if not built:
+    if not (done := built(ledger)):
         detail = "Not materialized yet. Reports do not need them; notebooks and BI tools do."
         yield Finding("marts", "all", "note", detail, fix=_REFRESH)
         return
     lagging = lagging_marts(ledger)
-    for mart in MARTS:
-        if mart not in built:
+    for mart in ledger.state().marts:
+        if mart not in done:
             yield Finding("marts", mart, "warning", "not materialized")
         elif days := lagging.get(mart):
             yield Finding("marts", mart, "note", f"behind on {counted(days, 'day')}", count=days)

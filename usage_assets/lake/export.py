@@ -5,6 +5,7 @@ they are written, so an export that is killed is finished by the next one.
 """
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from usage_assets.home import Home
 from usage_assets.lake.export_formats import FORMATS, WHOLE, Change
 from usage_assets.lake.staging import staging
 from usage_assets.lake.store import Store
-from usage_assets.ledger.marts import MARTS
+from usage_assets.ledger.tables import quoted
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 
 MANIFEST = "_usage_assets_export.json"
-TABLES = ("usage_events", "session_prompts", *MARTS)
+# The published marts go with them.
+LEDGER_TABLES = ("usage_events", "session_prompts")
 # Spark and Delta have no such types. Our timestamps are UTC, and say so once they leave.
 _PORTABLE_TYPES = {"HUGEINT": "bigint", "UBIGINT": "decimal(20, 0)", "TIMESTAMP": "timestamptz"}
 _DAY_COLUMN = '"day"::DATE as "day"'
@@ -49,9 +51,15 @@ def export(home: Home, config: Config, store: Store, file_format: str) -> list[E
     """Bring the destination level with the warehouse, which stays free while files travel."""
     writer = FORMATS[file_format]
     with staging(home, "export") as folder:
+        with open_ledger(home, config, read_only=True) as ledger:
+            if not (marts := ledger.state().marts):
+                raise UserError(
+                    "The marts have not been built yet. Run `usage-assets refresh` first."
+                )
+        tables = [*LEDGER_TABLES, *marts]
         with store.explained():
-            found = _read_manifest(store, file_format)
-            before = {name: found.tables.get(name, Contents()) for name in TABLES}
+            found = _read_manifest(store, file_format, tables)
+            before = {name: found.tables.get(name, Contents()) for name in tables}
             for name, contents in before.items():
                 lost = writer.lost(store.child(name), set(contents.digests))
                 before[name] = Contents() if lost else contents
@@ -62,17 +70,18 @@ def export(home: Home, config: Config, store: Store, file_format: str) -> list[E
                     f"{store.uri} holds the export of another warehouse. "
                     "Choose another folder, or replace it with `export --take-over`."
                 )
-            after = {name: _contents(ledger, name) for name in TABLES}
-            changes = [_stage(ledger, name, before[name], after[name], folder) for name in TABLES]
+            after = {name: _contents(ledger, name) for name in tables}
+            changes = [_stage(ledger, name, before[name], after[name], folder) for name in tables]
         if after != before or found.warehouse != warehouse:
             with store.explained():
                 store.make()
-                unsure = {c.table: _unsure(before[c.table], c) for c in changes}
+                # A table that is no longer exported is still ours, should it come back.
+                unsure = found.tables | {c.table: _unsure(before[c.table], c) for c in changes}
                 _write_manifest(store, Manifest(warehouse, file_format, unsure))
                 for change in changes:
                     if change.days or change.is_total:
                         writer.write(store.child(change.table), change)
-                _write_manifest(store, Manifest(warehouse, file_format, after))
+                _write_manifest(store, Manifest(warehouse, file_format, unsure | after))
     return [Exported(c.table, c.rows, len(c.days) if c.has_days else None) for c in changes]
 
 
@@ -85,19 +94,19 @@ def take_over(home: Home, config: Config, store: Store, file_format: str) -> Non
             _write_manifest(store, Manifest(warehouse, file_format, found.tables))
 
 
-def _read_manifest(store: Store, file_format: str) -> Manifest:
+def _read_manifest(store: Store, file_format: str, tables: Iterable[str] = ()) -> Manifest:
     names = store.names()
-    if MANIFEST not in names:
-        if taken := names & {"_delta_log", *TABLES}:
-            raise UserError(
-                f"{store.uri} already holds {min(taken)}, which is not from an export and has "
-                "not been changed. Export to a new or empty folder."
-            )
-        return Manifest("", file_format)
-    try:
-        manifest = msgspec.json.decode(store.get(MANIFEST), type=Manifest)
-    except msgspec.DecodeError:
-        raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
+    manifest = Manifest("", file_format)
+    if MANIFEST in names:
+        try:
+            manifest = msgspec.json.decode(store.get(MANIFEST), type=Manifest)
+        except msgspec.DecodeError:
+            raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
+    if taken := names & {"_delta_log", *tables} - set(manifest.tables):
+        raise UserError(
+            f"{store.uri} already holds {min(taken)}, which is not from an export and has "
+            "not been changed. Export to a new or empty folder."
+        )
     if manifest.format != file_format:
         raise UserError(
             f"{store.uri} holds an export as {manifest.format}. "
@@ -125,8 +134,7 @@ def _warehouse_id(ledger: Ledger) -> str:
 
 
 def _contents(ledger: Ledger, table: str) -> Contents:
-    if not ledger.value("select true from information_schema.tables where table_name = ?", [table]):
-        raise UserError(f"{table} has not been built yet. Run `usage-assets refresh` first.")
+    table = quoted(table)
     columns = [
         '"{0}"::{1} as "{0}"'.format(name.replace('"', '""'), _PORTABLE_TYPES.get(kind, kind))
         for name, kind, *_ in ledger.db.execute(f"describe {table}").fetchall()
@@ -149,7 +157,7 @@ def _stage(ledger: Ledger, table: str, before: Contents, after: Contents, folder
     path, rows = folder / f"{table}.parquet", 0
     has_days = _DAY_COLUMN in after.columns
     if days or is_total:
-        query = f"select {', '.join(after.columns)} from {table}"
+        query = f"select {', '.join(after.columns)} from {quoted(table)}"
         if has_days and not is_total:
             listed = ", ".join(f"date '{day}'" for day in days if day in after.digests)
             query += f" where day in ({listed or 'null'})"

@@ -1,93 +1,114 @@
-"""What is pending or behind: the one module that knows, for runs, warnings and the dashboard."""
+"""What is pending or behind: the one module that knows, for runs, warnings and the dashboard.
 
-from datetime import date
-from decimal import Decimal
+A load leaves the days that it changed in pending_changes. A mart's watermark is the last load that
+it holds. A change is forgotten once every mart holds it and a run has materialized its day.
+"""
 
-from usage_assets.ledger import marts
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple
+from datetime import date, datetime
+
+from usage_assets import clock
+from usage_assets.ledger import dbt_files
 from usage_assets.ledger.days import Days, partition_days
+from usage_assets.ledger.ingest import find_backlog
 from usage_assets.ledger.normalize import Changes
+from usage_assets.ledger.settings import expected_zone, have_changed
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.scan import Scan
 
 # Dagster records each asset for each day of a run. This many idle days cost as much as a new run.
-LONGEST_GAP_DAYS = 14
+LONGEST_GAP_DAYS = 60
 
 
-def plan_runs(ledger: Ledger, days: Days) -> list[Days]:
-    """The runs that materialize what is pending among `days`, oldest first."""
+def news(ledger: Ledger, versions: Mapping[str, str]) -> list[str]:
+    """Why a run of any day is due, given each source's version. Pending days are not counted."""
+    state = ledger.state()
+    reasons = [
+        f"{source} changed"
+        for source, version in versions.items()
+        if version != state.materialized_versions.get(source)
+    ]
+    if have_changed(ledger):
+        reasons.append("settings changed")
+    if state.unprocessed or state.rebuild:
+        reasons.append("a load is unfinished")
+    if not reasons and not are_current(ledger):
+        reasons.append("the marts are behind")
+    return reasons
+
+
+def first_run(
+    ledger: Ledger, found: Scan, versions: Mapping[str, str], days: Days, *, force: bool
+) -> Days | None:
+    """Among `days`, those for a run that is to do the reading. None if nothing is due."""
+    likely = set(pending(ledger, days))
+    if force:
+        first = ledger.value("select min(day) from usage_events where day between ? and ?", days)
+        likely |= {first or days.last, days.last}
+    elif not likely and not news(ledger, versions):
+        return None
+    # Until a log is read, the day on which it was last written is the best guess.
+    zone, now = expected_zone(ledger.home, ledger.config), time.time()
+    for task in find_backlog(ledger, found).tasks:
+        written = datetime.fromtimestamp(min(max(task.file.modified_ns / 1e9, 0), now), zone).date()
+        likely |= {written} if days.first <= written <= days.last else set()
+    if force:
+        return Days(min(likely), days.last)
+    return as_runs(likely or [days.last])[-1]
+
+
+def record_read(ledger: Ledger, versions: Mapping[str, str]) -> None:
+    """Note what a run has read, so that its checks have seen these versions."""
+    with ledger.transaction():
+        ledger.set_state(materialized_versions=versions)
+
+
+def pending(ledger: Ledger, days: Days) -> dict[date, Changes]:
+    """What has happened to the events of each of `days` since it was last materialized."""
+    rows = ledger.db.execute(
+        "select day, sum(inserted), sum(updated), sum(removed) from pending_changes "
+        "where day between ? and ? group by day order by day",
+        days,
+    )
+    return {day: Changes(*counts) for day, *counts in rows.fetchall()}
+
+
+def changes_after(ledger: Ledger, load: int) -> Changes:
+    rows = ledger.db.execute(
+        "select inserted, updated, removed from loads where load_id > ?", [load]
+    )
+    return summed(Changes(*row) for row in rows.fetchall())
+
+
+def summed(changes: Iterable[Changes]) -> Changes:
+    return Changes(*map(sum, zip(*map(astuple, changes), strict=True)))
+
+
+def outcome(changes: Changes, events: int) -> dict[str, int]:
+    # One event may have been inserted and then updated while its day was pending.
+    unchanged = max(0, events - changes.inserted - changes.updated)
+    return {"inserted": changes.inserted, "updated": changes.updated, "unchanged": unchanged}
+
+
+def as_runs(days: Iterable[date]) -> list[Days]:
+    """Ranges that cover these days, oldest first."""
     runs: list[Days] = []
-    for (day,) in ledger.db.execute(
-        "select distinct day from pending_changes where day between ? and ? order by day", days
-    ).fetchall():
+    for day in sorted(days):
         if runs and (day - runs[-1].last).days <= LONGEST_GAP_DAYS:
             runs[-1] = Days(runs[-1].first, day)
         else:
             runs.append(Days(day, day))
-    if not runs and ledger.state().imported and not are_current(ledger):
-        # A run of any day brings the marts up to date with all days.
-        return [Days(days.last, days.last)]
     return runs
 
 
-def changes(ledger: Ledger, days: Days) -> Changes:
-    """What has happened to the events of `days` since they were last materialized."""
-    [counts] = ledger.db.execute(
-        "select sum(inserted), sum(updated), sum(removed) "
-        "from pending_changes where day between ? and ?",
-        days,
-    ).fetchall()
-    return Changes(*(count or 0 for count in counts))
-
-
 def settle(ledger: Ledger, days: Days) -> None:
-    """Forget the changes that all marts hold: those of `days`, and of days with no partition."""
-    marks = marts.watermarks(ledger)
+    """After a run of every mart, forget the changes of `days` and of days with no partition."""
     ledger.db.execute(
-        "delete from pending_changes "
-        "where load_id <= ? and (day between ? and ? or day not between ? and ?)",
-        [
-            min(marks.get(mart, 0) for mart in marts.MARTS),
-            *days,
-            *partition_days(ledger.home, ledger.config),
-        ],
-    )
-
-
-def totals(ledger: Ledger, days: Days) -> tuple[int, Decimal | None]:
-    """The number of events on `days`, and their cost."""
-    [(events, cost)] = ledger.db.execute(
-        "select count(*), sum(cost_usd) from usage_events where day between ? and ?", days
-    ).fetchall()
-    return events, cost
-
-
-def unchanged(events: int, changed: Changes) -> int:
-    # One event may have been inserted and then updated while its day was pending.
-    return max(0, events - changed.inserted - changed.updated)
-
-
-def lagging_marts(ledger: Ledger) -> dict[str, int]:
-    """For each materialized mart that is behind the events, by how many days."""
-    lagging = ledger.db.execute(
-        """
-        select mart, count(distinct day)
-        from mart_watermark
-        inner join pending_changes on pending_changes.load_id > mart_watermark.load_id
-        group by mart
-        order by mart
-        """
-    )
-    return dict(lagging.fetchall())
-
-
-def are_current(ledger: Ledger) -> bool:
-    """Whether marts.duckdb holds every change to the events, by today's models."""
-    marks, state = marts.watermarks(ledger), ledger.state()
-    last_change = ledger.value("select coalesce(max(load_id), 0) from pending_changes")
-    return (
-        all(marks.get(mart, -1) >= last_change for mart in marts.MARTS)
-        and state.mart_models == marts.project_digest()
-        and ledger.home.marts.exists()
-        and state.published == marts.edition(ledger)
+        "delete from pending_changes where load_id <= (select min(load_id) from mart_watermark) "
+        "and (day between ? and ? or day not between ? and ?)",
+        [*days, *partition_days(ledger.home, ledger.config)],
     )
 
 
@@ -104,3 +125,62 @@ def days_changed_since(ledger: Ledger, seen: int) -> list[date] | None:
         {"seen": seen},
     ).fetchall()
     return (days or []) if is_known else None
+
+
+def built(ledger: Ledger) -> set[str]:
+    """The models that have a watermark. Any other is built from nothing."""
+    return {mart for (mart,) in ledger.db.execute("select mart from mart_watermark").fetchall()}
+
+
+def record_built(ledger: Ledger, models: list[str]) -> None:
+    """Move these watermarks. A load that is still open is taken again next time."""
+    row = [models, ledger.state().load, clock.now()]
+    with ledger.transaction():
+        _forget(ledger, models)
+        ledger.db.execute("insert into mart_watermark select unnest(?::varchar[]), ?, ?", row)
+
+
+def outdate(ledger: Ledger, *incremental_models: str) -> None:
+    """Say that a table which dbt reads has changed, other than through events.
+
+    The next run builds plain models as it always does, and the named ones from nothing.
+    """
+    _forget(ledger, incremental_models)
+    ledger.set_state(published=None)
+    ledger.home.change_signal.touch()
+
+
+def _forget(ledger: Ledger, models: Iterable[str]) -> None:
+    delete = "delete from mart_watermark where list_contains(?::varchar[], mart)"
+    ledger.db.execute(delete, [list(models)])
+
+
+def lagging_marts(ledger: Ledger) -> dict[str, int]:
+    """For each model that is behind the events, by how many days."""
+    lagging = ledger.db.execute(
+        """
+        select mart, count(distinct day)
+        from mart_watermark
+        inner join pending_changes on pending_changes.load_id > mart_watermark.load_id
+        group by mart
+        order by mart
+        """
+    )
+    return dict(lagging.fetchall())
+
+
+def are_current(ledger: Ledger) -> bool:
+    """Whether marts.duckdb holds every change to the events, by today's models."""
+    state = ledger.state()
+    return (
+        ledger.home.marts.exists()
+        and state.published == edition(ledger)
+        and not lagging_marts(ledger)
+        and state.mart_models == dbt_files.digest(dbt_files.project_files(ledger.config))
+    )
+
+
+def edition(ledger: Ledger) -> str:
+    """Changes when a model is built, or marts.duckdb is replaced or written to."""
+    builds = ledger.value("select (count(*), max(updated_at)) from mart_watermark")
+    return f"{builds} {ledger.home.marts.stat().st_mtime_ns}"

@@ -1,25 +1,35 @@
-"""raw_messages and usage_events: the two steps of the core, as assets."""
+"""raw_messages and usage_events: the two halves of a load, as assets."""
+
+from datetime import date
 
 import dagster as dg
 from pydantic import Field
 
 from usage_assets.ledger import freshness
-from usage_assets.load import load, local_sources
-from usage_assets.orchestration.metadata import preview, show_once
-from usage_assets.orchestration.notices import collected_warnings
+from usage_assets.ledger.days import Days
+from usage_assets.ledger.marts import row_count
+from usage_assets.ledger.normalize import Changes
+from usage_assets.ledger.settings import expected_zone
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.load import all_sources, load, local_sources
+from usage_assets.orchestration import metadata
 from usage_assets.orchestration.partitions import days_of
-from usage_assets.orchestration.resources import Warehouse
+from usage_assets.orchestration.resources import Warehouse, warnings_to
 
 # One group, because the UI folds several into boxes that hide the graph.
 GROUP = "usage"
+RAW_MESSAGES, USAGE_EVENTS = dg.AssetKey("raw_messages"), dg.AssetKey("usage_events")
 
-_LATEST_MESSAGES = """
-    select ts, provider, role, model, session_id from raw_messages
-    where load_id = (select max(load_id) from raw_messages) order by ts desc
+_MESSAGES = """
+    select timezone('{zone}', ts::timestamptz)::date as day, ts, provider, role, model, session_id
+    from raw_messages
+    where ts >= timezone('{zone}', $1::timestamp)::timestamp
+        and ts < timezone('{zone}', ($2::date + 1)::timestamp)::timestamp
 """
-_LATEST_EVENTS = """
-    select ts, provider, project, model, input_tokens, output_tokens, cost_usd from usage_events
-    where day between ? and ? order by ts desc
+_EVENTS = """
+    select day, ts, provider, project, model, input_tokens, output_tokens, cost_usd
+    from usage_events
+    where day between $1 and $2
 """
 
 
@@ -31,9 +41,6 @@ class Reading(dg.Config):
 class Deriving(dg.Config):
     recheck: bool = Field(True, description="Derive all of the run's days, not only what is new.")
     stampers: list[str] | None = Field(None, description="In place of those in config.toml.")
-    earlier_warnings: list[str] = Field(
-        [], description="From the sensor or `refresh`, which load new lines before the run starts."
-    )
 
 
 def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
@@ -45,27 +52,26 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
     )
     def raw_messages(
         context: dg.AssetExecutionContext, config: Reading, warehouse: Warehouse
-    ) -> dg.MaterializeResult[None]:
+    ) -> None:
         """One row for each prompt and usage record in the agents' logs, without its text.
 
         A run of any day reads all that is new, since one file may hold many days.
         """
         days = days_of(context)
-        with collected_warnings() as warnings, warehouse.ledger() as ledger:
-            sources = local_sources(ledger.config) if config.skip_team else None
-            read = load(ledger, sources, force=config.force, derive=False).read
-            archived = ledger.value("select count(*) from raw_messages")
-            show_once(context, context.asset_key, days, preview=preview(ledger, _LATEST_MESSAGES))
-        for warning in warnings:
-            context.log.warning(warning)
-        return dg.MaterializeResult(
-            metadata={
-                "files_read": read.files,
-                "bytes_read": read.bytes,
-                "messages_added": read.messages,
-                "dagster/row_count": archived,
-            }
-        )
+        with warnings_to(context), warehouse.ledger() as ledger:
+            sources = (local_sources if config.skip_team else all_sources)(ledger.config)
+            loaded = load(ledger, sources, force=config.force, derive=False)
+            freshness.record_read(ledger, loaded.versions)
+            rows = _MESSAGES.format(zone=expected_zone(ledger.home, ledger.config).key)
+            metadata.show(
+                context,
+                RAW_MESSAGES,
+                metadata.by_day(ledger, days, rows, top_by="ts"),
+                files_read=loaded.read.files,
+                bytes_read=loaded.read.bytes,
+                messages_added=loaded.read.messages,
+                **{"dagster/row_count": row_count(ledger, "raw_messages")},
+            )
 
     @dg.asset(
         deps=[raw_messages],
@@ -76,25 +82,20 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
     )
     def usage_events(
         context: dg.AssetExecutionContext, config: Deriving, warehouse: Warehouse
-    ) -> dg.MaterializeResult[None]:
+    ) -> None:
         """One row for each billable call, priced, however many times the logs repeat it."""
         days = days_of(context)
-        with collected_warnings() as warnings, warehouse.ledger() as ledger:
+        with warnings_to(context), warehouse.ledger() as ledger:
             load(ledger, [], recheck=days if config.recheck else None, stampers=config.stampers)
-            changed = freshness.changes(ledger, days)
-            events, cost = freshness.totals(ledger, days)
-            latest = preview(ledger, _LATEST_EVENTS, days)
-        for warning in dict.fromkeys(config.earlier_warnings + warnings):
-            context.log.warning(warning)
-        show_once(context, context.asset_key, days, preview=latest)
-        return dg.MaterializeResult(
-            metadata={
-                "days": str(days),
-                "inserted": changed.inserted,
-                "updated": changed.updated,
-                "unchanged": freshness.unchanged(events, changed),
-                "cost_usd": None if cost is None else float(cost),
-            }
-        )
+            whole = {"dagster/row_count": row_count(ledger, "usage_events")}
+            metadata.show(context, USAGE_EVENTS, _events_by_day(ledger, days), **whole)
 
     return dg.Definitions(assets=[raw_messages, usage_events])
+
+
+def _events_by_day(ledger: Ledger, days: Days) -> dict[date, metadata.Metadata]:
+    changes = freshness.pending(ledger, days)
+    return {
+        day: shown | freshness.outcome(changes.get(day, Changes()), shown[metadata.ROWS])
+        for day, shown in metadata.by_day(ledger, days, _EVENTS, top_by="ts").items()
+    }

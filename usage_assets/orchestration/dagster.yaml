@@ -3,6 +3,11 @@ telemetry:
 nux:
   enabled: false
 
+# Dagster's usual SQLite files, written several times faster.
+instance_class:
+  module: usage_assets.orchestration.internals
+  class: Instance
+
 # The warehouse's own lock keeps writers apart, and the system frees it when a run dies.
 # The queue only limits how many processes a scattered backfill starts.
 run_queue:

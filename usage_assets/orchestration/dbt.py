@@ -1,4 +1,4 @@
-"""Runs dbt inside this process, with everything that it writes kept in the data folder.
+"""Runs dbt inside this process, on a copy of the project in the data folder.
 
 DbtCliResource would start dbt twice a run, once to ask the internet for its latest version.
 And a dbt process that outlived a killed run would hold the warehouse without our lock.
@@ -6,20 +6,28 @@ And a dbt process that outlived a killed run would hold the warehouse without ou
 
 import json
 import os
+import pickle
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from hashlib import blake2b
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import zstandard
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+from dbt.cli.main import dbtRunner
+from dbt.contracts.graph.manifest import Manifest
 from filelock import FileLock
 
+from usage_assets.config import Config
 from usage_assets.errors import UserError
-from usage_assets.home import Home
+from usage_assets.home import Home, write_whole
+from usage_assets.ledger import dbt_files
 from usage_assets.ledger.days import Days
-from usage_assets.ledger.marts import dbt_project, project_digest
+
+Node = dict[str, Any]
 
 
 class Outcome(NamedTuple):
@@ -33,50 +41,104 @@ class Outcome(NamedTuple):
     def passed(self) -> bool:
         return self.status in ("success", "pass")
 
-
-def manifest(home: Home) -> dict[str, Any]:
-    """The parsed project, from a cache that lasts until the project or dbt changes."""
-    target = _target(home)
-    cached = target / "definitions.json"
-    home.dbt.mkdir(mode=0o700, exist_ok=True)
-    with FileLock(home.dbt / "parse.lock"):
-        if not cached.exists():
-            for outdated in home.dbt.glob("target-*"):
-                shutil.rmtree(outdated, ignore_errors=True)
-            _invoke(home, ["parse"])
-            (target / "manifest.json").replace(cached)
-        parsed: dict[str, Any] = json.loads(cached.read_bytes())
-    return parsed
+    @property
+    def is_failure(self) -> bool:
+        return not self.passed and self.status not in ("warn", "skipped")
 
 
-def build(home: Home, nodes: Sequence[str], days: Days | None) -> dict[str, Outcome]:
-    """Run these models and tests. Call it under the lock, with no connection open."""
-    # Parsed apart and without the days, because other variables would void dbt's parse cache.
-    parsed = _invoke(home, ["parse", "--no-write-json"])
-    variables = {"first_day": str(days.first), "last_day": str(days.last)} if days else {}
-    arguments = ["build", "--no-write-json", "--indirect-selection", "empty", "--select", *nodes]
-    results = _invoke(home, [*arguments, "--vars", json.dumps(variables)], parsed)
-    return {
-        result.node.name: Outcome(str(result.status), result.message or "", result.execution_time)
-        for result in results
-    }
+@dataclass(frozen=True)
+class Project:
+    home: Home
+    files: dict[str, bytes]
+    manifest: dict[str, Any]
+    # The fields of dbt's own Manifest. Each build takes fresh ones, as dbt changes them.
+    pickled: bytes
+
+    @classmethod
+    def parsed(cls, home: Home, config: Config) -> "Project":
+        """From a cache that lasts until a file of the project, or dbt, changes."""
+        files = dbt_files.project_files(config)
+        key = dbt_files.digest(files | {version("dbt-core"): version("dbt-duckdb").encode()})
+        cache = home.dbt / f"parsed-{key}"
+        home.dbt.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(home.dbt / "parse.lock"):
+            with suppress(FileNotFoundError, zstandard.ZstdError):
+                return cls(home, files, *pickle.loads(zstandard.decompress(cache.read_bytes())))
+            project = cls(home, files, *parse(home, files))
+            _refuse_ledger_names(project)
+            for outdated in home.dbt.glob("parsed-*"):
+                outdated.unlink()
+            packed = pickle.dumps((project.manifest, project.pickled))
+            write_whole(cache, zstandard.ZstdCompressor(write_checksum=True).compress(packed))
+        return project
+
+    @property
+    def models(self) -> dict[str, Node]:
+        """All that dbt keeps in the warehouse, by its name there."""
+        return {
+            node["alias"]: node
+            for node in self.manifest["nodes"].values()
+            if node["resource_type"] in ("model", "seed", "snapshot")
+            and node["config"]["materialized"] != "ephemeral"
+        }
+
+    @property
+    def tests(self) -> list[Node]:
+        return [node for node in self.manifest["nodes"].values() if node["resource_type"] == "test"]
+
+    def build(
+        self, nodes: Sequence[Node], days: Days | None = None, *, whole: bool = False
+    ) -> dict[str, Outcome]:
+        """Run these models and tests, by unique id. Call it under the lock, with no connection.
+
+        A table that is built `whole` takes the old one's place only once it is complete.
+        """
+        variables = {"first_day": str(days.first), "last_day": str(days.last)} if days else {}
+        arguments = ["build", "--vars", json.dumps(variables), "--indirect-selection", "empty"]
+        arguments += ["--full-refresh"] * whole + ["--select"]
+        arguments += [f"fqn:{'.'.join(n['fqn'])},resource_type:{n['resource_type']}" for n in nodes]
+        return {
+            each.node.unique_id: Outcome(
+                str(each.status), " ".join((each.message or "").split()), each.execution_time
+            )
+            for each in _invoke(
+                self.home, self.files, arguments, Manifest(**pickle.loads(self.pickled))
+            )
+        }
 
 
-def _target(home: Home) -> Path:
-    key = f"{project_digest()} {dbt_project()} {version('dbt-core')} {version('dbt-duckdb')}"
-    return home.dbt / f"target-{blake2b(os.fsencode(key), digest_size=8).hexdigest()}"
+def parse(home: Home, files: dict[str, bytes]) -> tuple[dict[str, Any], bytes]:
+    """The manifest for Dagster, without dbt's many macros, and pickled for dbt."""
+    manifest = _invoke(home, files, ["parse"])
+    kept = {f.name: getattr(manifest, f.name) for f in fields(Manifest) if f.name[0] != "_"}
+    return replace(manifest.writable_manifest(), macros={}).to_dict(), pickle.dumps(kept)
 
 
-def _invoke(home: Home, arguments: list[str], parsed: Any = None) -> Any:
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.cli.main import dbtRunner
+def _refuse_ledger_names(project: Project) -> None:
+    """dbt would replace the table, which may be the only copy of deleted logs."""
+    for name in sorted(dbt_files.ledger_tables() & set(map(str.lower, project.models))):
+        raise UserError(
+            f"A dbt model is named {name}, as one of the ledger's tables is. Rename it."
+        )
 
-    project, target = str(dbt_project()), str(_target(home))
-    places = ["--project-dir", project, "--profiles-dir", project, "--target-path", target]
-    silence = ["--log-path", target, "--log-level", "none", "--log-level-file", "none"]
+
+def _invoke(
+    home: Home, files: dict[str, bytes], arguments: list[str], parsed: Manifest | None = None
+) -> Any:
+    # A parse and a build each have a lock of their own, so they must not share a folder.
+    project = _lay_out(files, home.dbt / arguments[0])
+    places = ["--project-dir", project, "--profiles-dir", project, "--log-path", project]
+    quiet = [
+        "--log-level",
+        "none",
+        "--log-level-file",
+        "none",
+        "--no-use-colors",
+        "--no-write-json",
+    ]
     try:
         with _environment(home):
-            done = dbtRunner(parsed).invoke([*arguments, *places, *silence, "--no-use-colors"])
+            done = dbtRunner(parsed).invoke([*arguments, *places, *quiet, "--no-partial-parse"])
     finally:
         DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
     if isinstance(done.exception, Exception):
@@ -86,11 +148,20 @@ def _invoke(home: Home, arguments: list[str], parsed: Any = None) -> Any:
     return done.result
 
 
+def _lay_out(files: dict[str, bytes], folder: Path) -> str:
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.removeprefix(b"\xef\xbb\xbf"))
+    return str(folder)
+
+
 @contextmanager
 def _environment(home: Home) -> Iterator[None]:
     """Name the warehouse for profiles.yml, and hide settings meant for the user's own projects."""
     hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("DBT_")}
     os.environ["USAGE_ASSETS_WAREHOUSE"] = str(home.warehouse)
+    os.environ["USAGE_ASSETS_SPILL"] = str(home.scratch / "spill")
     try:
         yield
     finally:

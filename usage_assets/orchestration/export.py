@@ -1,23 +1,23 @@
 """The export as an asset, for a config that names a destination."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
 from usage_assets.config import Config
-from usage_assets.errors import UserError
-from usage_assets.ledger.marts import MARTS
-from usage_assets.orchestration.assets import GROUP
-from usage_assets.orchestration.resources import Warehouse
+from usage_assets.orchestration.assets import GROUP, RAW_MESSAGES
+from usage_assets.orchestration.resources import Warehouse, as_failure
 
 STEP = "lake_export"
 
 
-def definitions(config: Config) -> dg.Definitions:
+def definitions(config: Config, tables: Sequence[dg.AssetKey]) -> dg.Definitions:
     if not (uri := config.export.uri):
         return dg.Definitions()
 
     @dg.asset(
         name=STEP,
-        deps=["usage_events", *MARTS],
+        deps=[key for key in tables if key != RAW_MESSAGES],
         backfill_policy=dg.BackfillPolicy.single_run(),
         group_name=GROUP,
         kinds={config.export.format},
@@ -27,12 +27,10 @@ def definitions(config: Config) -> dg.Definitions:
         from usage_assets.lake.export import export
         from usage_assets.lake.store import Store
 
-        try:
+        with as_failure():
             store = Store.at(uri, config.export.storage_options)
-            tables = export(warehouse.home, config, store, config.export.format)
-        except UserError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        written = {f"{table.table}_rows_written": table.rows_written for table in tables}
+            exported = export(warehouse.home, config, store, config.export.format)
+        written = {f"{table.table}_rows_written": table.rows_written for table in exported}
         return dg.MaterializeResult(metadata={"dagster/uri": store.uri, **written})
 
     return dg.Definitions(assets=[lake_export])

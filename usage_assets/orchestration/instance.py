@@ -9,11 +9,10 @@ import psutil
 from filelock import FileLock
 
 from usage_assets.home import Home
-from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration.jobs import FORCE_BACKFILL, REFRESH
 
 LONGEST_SILENCE_SECONDS = 90
-ASSETS = {dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)}
+_STEPS = {"raw_messages", "usage_events", "dbt_marts"}
 _HOUSEKEEPING_JOBS = ("run_checks", "purge_metadata")
 _Status = dg.DagsterRunStatus
 _UNFINISHED = [
@@ -27,10 +26,10 @@ _UNFINISHED = [
 
 def open_instance(home: Home) -> dg.DagsterInstance:
     """The instance that `refresh` and `up` share. Its dagster.yaml is the user's to edit."""
-    with FileLock(home.path / "dagster.lock"):
+    with FileLock(home.own("dagster.lock")):
         if not home.dagster.exists():
             # Dagster cannot finish databases whose creation was cut short, so they are made aside.
-            draft = home.dagster.with_suffix(".draft")
+            draft = home.own("dagster-draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(mode=0o700)
             (draft / "dagster.yaml").write_bytes(_settings())
@@ -50,8 +49,11 @@ def _settings() -> bytes:
 
 def is_ours(run: dg.DagsterRun) -> bool:
     """Whether it materializes this graph. A team's instance has other runs too."""
-    is_our_job = run.job_name in (REFRESH, FORCE_BACKFILL)
-    return is_our_job or not ASSETS.isdisjoint(run.asset_selection or ())
+    if run.job_name in (REFRESH, FORCE_BACKFILL):
+        return True
+    return not _STEPS.isdisjoint(run.step_keys_to_execute or ()) or any(
+        key.to_user_string() in _STEPS for key in run.asset_selection or ()
+    )
 
 
 def fail_dead_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
@@ -76,7 +78,7 @@ def _is_alive(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:
     run_id = record.dagster_run.run_id
     starts = instance.get_records_for_run(run_id, of_type=dg.DagsterEventType.RUN_START).records
     if not starts:
-        # Planning a long range takes minutes, and logs an event for each day meanwhile.
+        # Planning a long range can take a minute, and logs an event for each day meanwhile.
         newest = instance.get_records_for_run(run_id, limit=1, ascending=False).records
         signs_of_life = [record.update_timestamp.timestamp(), *(each.timestamp for each in newest)]
         return time.time() - max(signs_of_life) < LONGEST_SILENCE_SECONDS

@@ -1,4 +1,4 @@
-"""The two jobs. Both take the archive and everything after it, with their checks."""
+"""The two jobs. Both take our own assets with their checks, and none that a user has added."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,30 +7,26 @@ import dagster as dg
 
 REFRESH = "refresh_usage"
 FORCE_BACKFILL = "force_backfill"
+# Says why a run was launched.
+REASON_TAG = "reason"
 
 
-def run_config(
-    *,
-    force: bool = False,
-    skip_team: bool = False,
-    stampers: Sequence[str] | None = None,
-    warnings: Sequence[str] = (),
-) -> dict[str, Any]:
-    """For runs that we launch. A load has just derived their days, so they need no recheck."""
-    deriving = {"recheck": force or stampers is not None, "earlier_warnings": list(warnings)}
+def run_config(*, force: bool = False, stampers: Sequence[str] | None = None) -> dict[str, Any]:
+    """For runs that we launch, which derive only what is new unless they have cause to do more."""
+    deriving: dict[str, Any] = {"recheck": force or stampers is not None}
     if stampers is not None:
         deriving["stampers"] = list(stampers)
     return {
         "ops": {
-            "raw_messages": {"config": {"force": force, "skip_team": skip_team}},
+            "raw_messages": {"config": {"force": force}},
             "usage_events": {"config": deriving},
             "dbt_marts": {"config": {"full_refresh": force}},
         }
     }
 
 
-def definitions() -> dg.Definitions:
-    graph = dg.AssetSelection.assets("raw_messages").downstream()
+def definitions(keys: Sequence[dg.AssetKey]) -> dg.Definitions:
+    graph = dg.AssetSelection.assets(*keys)
     refresh = dg.define_asset_job(
         REFRESH, graph, description="Read what is new in the logs, and update the marts."
     )

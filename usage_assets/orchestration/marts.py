@@ -1,148 +1,185 @@
-"""The five dbt marts as assets, with dbt's tests and the reconciliation as their checks."""
+"""The models in dbt's manifest as assets, with dbt's tests and the reconciliation as checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import date
+from graphlib import TopologicalSorter
 from typing import Any
 
 import dagster as dg
-from dagster_dbt import (
-    DagsterDbtTranslator,
-    DagsterDbtTranslatorSettings,
-    build_dbt_asset_specs,
-)
+from dagster_dbt import DagsterDbtTranslator, DagsterDbtTranslatorSettings
 from pydantic import Field
 
-from usage_assets.errors import UserError
-from usage_assets.home import Home
-from usage_assets.ledger import freshness, marts
+from usage_assets.ledger import freshness
 from usage_assets.ledger.days import Days
+from usage_assets.ledger.dbt_files import ledger_tables
+from usage_assets.ledger.marts import row_count
+from usage_assets.ledger.tables import quoted
 from usage_assets.ledger.warehouse import Ledger, locked
-from usage_assets.orchestration import dbt
-from usage_assets.orchestration.assets import GROUP
-from usage_assets.orchestration.metadata import preview, show_once
+from usage_assets.orchestration import building, metadata
+from usage_assets.orchestration.assets import GROUP, RAW_MESSAGES, USAGE_EVENTS
+from usage_assets.orchestration.dbt import Node, Outcome, Project
 from usage_assets.orchestration.partitions import days_in
-from usage_assets.orchestration.resources import Warehouse
+from usage_assets.orchestration.resources import Warehouse, as_failure, warnings_to
 
 RECONCILIATION = "sums_to_usage_events"
-
-Result = dg.MaterializeResult[None] | dg.AssetCheckResult
+_MEND_THE_MODEL = "Mend the model, then run `usage-assets refresh`."
 
 
 class Building(dg.Config):
     full_refresh: bool = Field(False, description="Build each mart again from all events.")
 
 
-def definitions(home: Home, partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
-    manifest = dbt.manifest(home)
-    translator = DagsterDbtTranslator(
-        DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True)
-    )
-    specs = build_dbt_asset_specs(manifest=manifest, dagster_dbt_translator=translator)
+class _Translator(DagsterDbtTranslator):
+    def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> dg.AssetKey:
+        """A load keeps every table of the ledger up to date, whichever one a source names."""
+        name = dbt_resource_props.get("identifier")
+        if dbt_resource_props["resource_type"] == "source" and name in ledger_tables():
+            return RAW_MESSAGES if name.startswith("raw_") else USAGE_EVENTS
+        return super().get_asset_key(dbt_resource_props)
+
+
+def definitions(project: Project, partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
+    translator = _Translator(DagsterDbtTranslatorSettings(enable_duplicate_source_asset_keys=True))
+    specs = {
+        name: translator.get_asset_spec(project.manifest, model["unique_id"], None)
+        for name, model in project.models.items()
+    }
+    # Dagster must hear of a model after those that it reads.
+    order = TopologicalSorter({s.key: [dep.asset_key for dep in s.deps] for s in specs.values()})
+    place = {key: number for number, key in enumerate(order.static_order())}
+    names = {specs[name].key: name for name in sorted(specs, key=lambda n: place[specs[n].key])}
+    keys = {project.models[name]["unique_id"]: key for key, name in names.items()}
+    tests: dict[dg.AssetCheckKey, Node] = {}
+    for test in project.tests:
+        # A test of several models is shown on the last of them.
+        read = [keys[each] for each in test["depends_on"]["nodes"] if each in keys]
+        is_of_archive = any(name.startswith("raw_") for _, name in test["sources"])
+        source = RAW_MESSAGES if is_of_archive and len(test["sources"]) == 1 else USAGE_EVENTS
+        last = max(read, key=place.__getitem__, default=source)
+        tests[dg.AssetCheckKey(keys.get(test.get("attached_node"), last), test["name"])] = test
+    sums = [
+        dg.AssetCheckSpec(
+            RECONCILIATION,
+            asset=key,
+            description="Events, tokens and cost add up to exactly those of usage_events.",
+        )
+        for key, name in names.items()
+        if building.adds_up(project.models[name])
+    ]
 
     @dg.multi_asset(
         specs=[
-            spec.replace_attributes(partitions_def=partitions, group_name=GROUP) for spec in specs
+            spec.replace_attributes(partitions_def=partitions, group_name=GROUP, skippable=True)
+            for spec in specs.values()
         ],
-        check_specs=list(_check_specs(manifest)),
+        check_specs=sums + [_spec(key, tests[key]) for key in tests if key.asset_key in names],
         backfill_policy=dg.BackfillPolicy.single_run(),
         can_subset=True,
     )
     def dbt_marts(
         context: dg.AssetExecutionContext, config: Building, warehouse: Warehouse
     ) -> Iterator[Any]:
-        days = days_in(context.run.tags)
-        # One hold of the lock, so that no load comes between building and reconciling. Results
-        # are yielded after it: Dagster takes far longer to record a year than dbt to build it.
-        with locked(warehouse.home):
-            results, failures = _build(context, warehouse, days, config.full_refresh)
+        days, checks = days_in(context.run.tags), sorted(context.selected_asset_check_keys)
+        # A mart is brought up to date before it is judged, even if only a check was asked for.
+        wanted = context.selected_asset_keys | {check.asset_key for check in checks}
+        models = [name for key, name in names.items() if key in wanted]
+        chosen = [tests[check] for check in checks if check in tests]
+        results: list[Any] = []
+        with as_failure(), warnings_to(context), locked(warehouse.home):
+            built = building.build(
+                project, warehouse.ledger, models, chosen, days, whole=config.full_refresh
+            )
+            with warehouse.ledger() as ledger:
+                for key, name in names.items():
+                    outcome = built.outcomes.get(project.models[name]["unique_id"])
+                    if days and key in context.selected_asset_keys and outcome and outcome.passed:
+                        _show(context, ledger, key, project.models[name], days, outcome)
+                        results.append(dg.MaterializeResult(asset_key=key))
+        # After the lock is free: Dagster takes longer to record a year than dbt to build it.
         yield from results
-        if failures:
-            raise dg.Failure(" ".join(failures), allow_retries=False)
-        if days and len(context.selected_asset_keys) == len(marts.MARTS):
+        for check in checks:
+            if check in tests:
+                yield from _test_result(check, built.outcomes[tests[check]["unique_id"]])
+            elif (found := built.differences.get(names[check.asset_key])) is not None:
+                yield _result(check, "; ".join(found), _MEND_THE_MODEL)
+        if built.failures:
+            raise dg.Failure("\n".join(built.failures), allow_retries=False)
+        if days and context.selected_asset_keys == names.keys():
             with warehouse.ledger() as ledger:
                 freshness.settle(ledger, days)
 
-    return dg.Definitions(assets=[dbt_marts])
+    of_sources = {key: test for key, test in tests.items() if key.asset_key not in names}
+    return dg.Definitions(
+        assets=[dbt_marts], asset_checks=[_source_tests(project, of_sources)] if of_sources else []
+    )
 
 
-def _check_specs(manifest: dict[str, Any]) -> Iterator[dg.AssetCheckSpec]:
-    nodes = manifest["nodes"]
-    for node in nodes.values():
-        if node["resource_type"] == "test":
-            yield dg.AssetCheckSpec(node["name"], asset=nodes[node["attached_node"]]["name"])
-    for mart in marts.MARTS:
-        description = "Events, tokens and cost add up to exactly those of usage_events."
-        yield dg.AssetCheckSpec(RECONCILIATION, asset=mart, description=description)
+def _source_tests(
+    project: Project, tests: dict[dg.AssetCheckKey, Node]
+) -> dg.AssetChecksDefinition:
+    specs = [_spec(key, test, blocking=True) for key, test in tests.items()]
+
+    @dg.multi_asset_check(specs=specs, can_subset=True)
+    def dbt_source_tests(
+        context: dg.AssetCheckExecutionContext, warehouse: Warehouse
+    ) -> Iterator[dg.AssetCheckResult]:
+        checks = sorted(context.selected_asset_check_keys)
+        with as_failure(), locked(warehouse.home):
+            outcomes = project.build([tests[check] for check in checks])
+        for check in checks:
+            yield from _test_result(check, outcomes[tests[check]["unique_id"]])
+
+    return dbt_source_tests
 
 
-def _build(
-    context: dg.AssetExecutionContext, warehouse: Warehouse, days: Days | None, full_refresh: bool
-) -> tuple[list[Result], list[str]]:
-    """Build, reconcile and publish. Returns what to tell Dagster, and what went wrong."""
-    checks = sorted(context.selected_asset_check_keys)
-    # A mart is brought up to date before it is judged, even if only a check was asked for.
-    keys = context.selected_asset_keys | {check.asset_key for check in checks}
-    models = sorted(key.path[-1] for key in keys)
-    tests = [check.name for check in checks if check.name != RECONCILIATION]
-    with warehouse.ledger() as ledger:
-        marts.discard(ledger, models if full_refresh else ())
-    try:
-        outcomes = dbt.build(warehouse.home, models + tests, days)
-    except UserError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
-    failures = [
-        f"dbt failed on {name}: {' '.join(outcome.message.split())}"
-        for name, outcome in outcomes.items()
-        if not outcome.passed and outcome.status != "skipped"
-    ]
-    with warehouse.ledger() as ledger:
-        differences = marts.reconcile(ledger, [name for name in models if outcomes[name].passed])
-        failures += [
-            f"{mart} does not add up, and the next run will rebuild it: {'; '.join(found)}."
-            for mart, found in differences.items()
-            if found
-        ]
-        if not failures and len(marts.watermarks(ledger)) == len(marts.MARTS):
-            marts.publish(ledger)
-        results: list[Result] = [
-            _materialization(context, ledger, mart, days, outcomes[mart])
-            for mart in differences
-            if dg.AssetKey(mart) in context.selected_asset_keys
-        ]
-    for check in checks:
-        if (mart := check.asset_key.path[-1]) in differences:
-            found = differences[mart] if check.name == RECONCILIATION else _faults(outcomes, check)
-            results.append(
-                dg.AssetCheckResult(
-                    asset_key=check.asset_key,
-                    check_name=check.name,
-                    passed=not found,
-                    description="; ".join(found) or None,
-                )
-            )
-    return results, failures
+def _spec(key: dg.AssetCheckKey, test: Node, *, blocking: bool = False) -> dg.AssetCheckSpec:
+    description = test.get("description") or f"The dbt test {key.name} finds no row."
+    return dg.AssetCheckSpec(
+        key.name, asset=key.asset_key, description=description, blocking=blocking
+    )
 
 
-def _faults(outcomes: dict[str, dbt.Outcome], check: dg.AssetCheckKey) -> list[str]:
-    outcome = outcomes[check.name]
-    return [] if outcome.passed else [outcome.message or outcome.status]
+def _test_result(check: dg.AssetCheckKey, outcome: Outcome) -> Iterator[dg.AssetCheckResult]:
+    if outcome.status != "skipped":
+        problem = "" if outcome.passed else outcome.message or outcome.status
+        advice = "Run `usage-assets refresh --force`. If it fails again, mend the model or test."
+        yield _result(check, problem, advice, is_error=outcome.status != "warn")
 
 
-def _materialization(
+def _result(
+    check: dg.AssetCheckKey, problem: str, advice: str, *, is_error: bool = True
+) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        asset_key=check.asset_key,
+        check_name=check.name,
+        passed=not problem,
+        severity=dg.AssetCheckSeverity.ERROR if is_error else dg.AssetCheckSeverity.WARN,
+        description=f"{problem}. {advice}" if problem else None,
+    )
+
+
+def _show(
     context: dg.AssetExecutionContext,
     ledger: Ledger,
-    mart: str,
-    days: Days | None,
-    outcome: dbt.Outcome,
-) -> dg.MaterializeResult[None]:
-    key = dg.AssetKey(mart)
-    if days:
-        latest = "day" if "day" in ledger.db.table(mart).columns else "last_day"
-        query = f"from {mart} where {latest} <= ? order by {latest} desc, cost_usd desc"
-        show_once(context, key, days, preview=preview(ledger, query, [days.last]))
-    return dg.MaterializeResult(
-        asset_key=key,
-        metadata={
-            "dagster/row_count": ledger.value(f"select count(*) from {mart}"),
-            "dbt_seconds": round(outcome.seconds, 3),
-        },
-    )
+    key: dg.AssetKey,
+    model: Node,
+    days: Days,
+    outcome: Outcome,
+) -> None:
+    name, unit = model["alias"], ", ".join(model["config"]["meta"].get("unit", ()))
+    columns = ledger.db.table(quoted(name))
+    has = dict(zip(columns.columns, map(str, columns.types), strict=True))
+    top_by = "coalesce(cost_usd, 0)" if "cost_usd" in has else "day"
+    by_day: dict[date, metadata.Metadata] = {days.last: {}}
+    if has.get("day") == "DATE":
+        rows = f"select * from {quoted(name)} where day between $1 and $2"
+        by_day = metadata.by_day(ledger, days, rows, top_by=top_by)
+    elif unit:
+        # A session or a project spans days. Each day shows its own share of those that it touched.
+        rows = (
+            f"select day, {unit}, count(*) as events, sum(cost_usd) as cost_usd from usage_events "
+            f"semi join {quoted(name)} using ({unit}) where day between $1 and $2 group by all"
+        )
+        by_day = metadata.by_day(ledger, days, rows, top_by=top_by)
+    whole = {"dagster/row_count": row_count(ledger, name), "dbt_seconds": round(outcome.seconds, 3)}
+    metadata.show(context, key, by_day, **whole)

@@ -1,5 +1,7 @@
-"""What a materialization shows in the UI."""
+"""What a materialization shows in the UI: each partition has its own day's figures."""
 
+from collections import defaultdict
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -8,11 +10,37 @@ import dagster as dg
 from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import Ledger
 
-PREVIEW_ROWS = 10
+PREVIEW_ROWS = 5
+ROWS = "dagster/partition_row_count"
+
+Metadata = dict[str, Any]
 
 
-def preview(ledger: Ledger, query: str, parameters: object = None) -> dg.MetadataValue[Any]:
-    return table(ledger.rows(f"{query} limit {PREVIEW_ROWS}", parameters))
+def by_day(ledger: Ledger, days: Days, rows: str, *, top_by: str) -> dict[date, Metadata]:
+    """The count, cost and preview of each day, from a query with a `day` between two parameters."""
+    has_cost = "cost_usd" in {
+        name for name, *_ in ledger.db.execute(f"describe {rows}", days).fetchall()
+    }
+    shown: dict[date, Metadata] = defaultdict(
+        lambda: {ROWS: 0, **({"cost_usd": 0.0} if has_cost else {})}
+    )
+    for day, count, cost, top in ledger.db.execute(
+        f"select day, count(*), {'sum(cost_usd)::double' if has_cost else 'null'}, "
+        f"max_by(each, {top_by}, {PREVIEW_ROWS}) from ({rows}) as each group by day",
+        days,
+    ).fetchall():
+        preview = table([{name: row[name] for name in row if name != "day"} for row in top or ()])
+        shown[day] = {ROWS: count, **({"cost_usd": cost} if has_cost else {}), "preview": preview}
+    return {day: shown[day] for day in days.each()}
+
+
+def show(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, days: dict[date, Metadata], **run: object
+) -> None:
+    """Give each day its own figures. Those of the whole run go on its last day only."""
+    last = max(days)
+    for day, metadata in days.items():
+        context.add_asset_metadata(metadata | run if day == last else metadata, key, str(day))
 
 
 def table(rows: list[dict[str, Any]]) -> dg.MetadataValue[Any]:
@@ -27,10 +55,3 @@ def _cell(value: object) -> str | int | float | None:
     if isinstance(value, Decimal):
         return float(value)
     return value if value is None or isinstance(value, int | float) else str(value)
-
-
-def show_once(
-    context: dg.AssetExecutionContext, key: dg.AssetKey, days: Days, **metadata: object
-) -> None:
-    """Attach bulky metadata to the run's last day only. Dagster copies the rest to every day."""
-    context.add_asset_metadata(metadata, key, partition_key=days.last.isoformat())

@@ -9,11 +9,7 @@ from usage_assets.config import Config
 from usage_assets.home import Home
 from usage_assets.ledger.days import Days, partition_days
 from usage_assets.ledger.settings import expected_zone
-
-# Dagster has no other way to ask for a range. Its own command line sets the same tags.
-_DAY = "dagster/partition"
-_FIRST = "dagster/asset_partition_range_start"
-_LAST = "dagster/asset_partition_range_end"
+from usage_assets.orchestration.internals import DAY_TAG, FIRST_DAY_TAG, LAST_DAY_TAG
 
 
 def daily_partitions(home: Home, config: Config) -> dg.DailyPartitionsDefinition:
@@ -26,13 +22,13 @@ def daily_partitions(home: Home, config: Config) -> dg.DailyPartitionsDefinition
 
 def tags_for(days: Days) -> dict[str, str]:
     if days.length == 1:
-        return {_DAY: days.first.isoformat()}
-    return {_FIRST: days.first.isoformat(), _LAST: days.last.isoformat()}
+        return {DAY_TAG: days.first.isoformat()}
+    return {FIRST_DAY_TAG: days.first.isoformat(), LAST_DAY_TAG: days.last.isoformat()}
 
 
 def days_in(tags: Mapping[str, str]) -> Days | None:
     """The days of the run that has these tags. A run of checks alone has none."""
-    first, last = (tags.get(end, tags.get(_DAY)) for end in (_FIRST, _LAST))
+    first, last = (tags.get(end, tags.get(DAY_TAG)) for end in (FIRST_DAY_TAG, LAST_DAY_TAG))
     return Days(date.fromisoformat(first), date.fromisoformat(last)) if first and last else None
 
 

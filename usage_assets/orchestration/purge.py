@@ -1,6 +1,7 @@
 """The purge's share of Dagster's history, and the schedule that runs the whole purge."""
 
 import shutil
+import time
 from collections.abc import Iterator, Set
 from datetime import UTC
 from functools import partial
@@ -9,20 +10,19 @@ from pathlib import Path
 import dagster as dg
 
 from usage_assets.config import Config, load_config
-from usage_assets.errors import UserError
-from usage_assets.housekeeping.dagster_files import reclaim_space
+from usage_assets.home import Home
 from usage_assets.housekeeping.purge import Cutoffs, purge
-from usage_assets.ledger.marts import MARTS
-from usage_assets.orchestration import monitoring
-from usage_assets.orchestration.instance import is_ours
-from usage_assets.orchestration.resources import Warehouse
+from usage_assets.orchestration import checks
+from usage_assets.orchestration.assets import RAW_MESSAGES, USAGE_EVENTS
+from usage_assets.orchestration.instance import is_ours, open_instance
+from usage_assets.orchestration.internals import reclaim_space
+from usage_assets.orchestration.resources import Warehouse, as_failure
 
 JOB = "purge_metadata"
 SCHEDULE = "purge_schedule"
 
-# Upstream first, so that no day looks older than what it was made from.
-_ASSETS = [dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)]
-_INSTIGATORS = ("log_changes", monitoring.SCHEDULE, SCHEDULE)
+_UPSTREAM = [RAW_MESSAGES, USAGE_EVENTS]
+_INSTIGATORS = ("log_changes", checks.SCHEDULE, SCHEDULE)
 _PAGE = 1000
 
 
@@ -36,19 +36,45 @@ def sweep_instance(
         _keep_days_materialized(instance, expired.keys())
     for run_id, kind in expired.items():
         if not dry_run:
-            instance.compute_log_manager.delete_logs(prefix=[run_id])
-            shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
-            instance.delete_run(run_id)
+            _delete(instance, run_id)
         yield kind, 1
-    for state in instance.all_instigator_state():
-        if state.instigator_name in _INSTIGATORS:
-            owner = state.instigator_origin_id, state.selector_id
-            ticks = len(instance.get_ticks(*owner, before=before["ticks"]))
-            if not dry_run:
-                instance.purge_ticks(*owner, before=before["ticks"])
-            yield "ticks", ticks
+    for owner in _tick_owners(instance):
+        ticks = len(instance.get_ticks(*owner, before=before["ticks"]))
+        if not dry_run:
+            instance.purge_ticks(*owner, before=before["ticks"])
+        yield "ticks", ticks
     if not dry_run:
         reclaim_space(Path(instance.root_directory))
+
+
+def erase_history(home: Home) -> int:
+    """Delete all our finished runs and ticks, with whatever names they hold. Counts the runs.
+
+    Every day stays materialized.
+    """
+    with open_instance(home) as instance:
+        finished = {run.run_id for run in instance.get_runs() if run.is_finished and _kind(run)}
+        _keep_days_materialized(instance, finished)
+        for run_id in finished:
+            _delete(instance, run_id)
+        for owner in _tick_owners(instance):
+            instance.purge_ticks(*owner, before=time.time())
+        reclaim_space(Path(instance.root_directory), thoroughly=True)
+    return len(finished)
+
+
+def _delete(instance: dg.DagsterInstance, run_id: str) -> None:
+    instance.compute_log_manager.delete_logs(prefix=[run_id])
+    shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
+    instance.delete_run(run_id)
+
+
+def _tick_owners(instance: dg.DagsterInstance) -> list[tuple[str, str]]:
+    return [
+        (state.instigator_origin_id, state.selector_id)
+        for state in instance.all_instigator_state()
+        if state.instigator_name in _INSTIGATORS
+    ]
 
 
 def _expired_runs(instance: dg.DagsterInstance, before: dict[str, float]) -> dict[str, str]:
@@ -67,9 +93,9 @@ def _expired_runs(instance: dg.DagsterInstance, before: dict[str, float]) -> dic
 
 
 def _kind(run: dg.DagsterRun) -> str | None:
-    if run.job_name == monitoring.JOB:
+    if run.job_name == checks.JOB:
         return "check_runs"
-    checks_ours = any(key.asset_key in _ASSETS for key in run.asset_check_selection or ())
+    checks_ours = any(key.asset_key in _UPSTREAM for key in run.asset_check_selection or ())
     if is_ours(run) or checks_ours or run.job_name == JOB:
         return "sensor_runs" if "dagster/sensor_name" in run.tags else "runs"
     return None
@@ -77,7 +103,8 @@ def _kind(run: dg.DagsterRun) -> str | None:
 
 def _keep_days_materialized(instance: dg.DagsterInstance, expired: Set[str]) -> None:
     """Report, with no run, each day that only expired runs vouch for: once for ever, at most."""
-    for key in _ASSETS:
+    # Upstream first, so that no day looks older than what it was made from.
+    for key in dict.fromkeys([*_UPSTREAM, *instance.get_asset_keys()]):
         losing: set[str | None] = set()
         keeping: set[str | None] = set()
         for record in _materializations(instance, key):
@@ -104,12 +131,10 @@ class Purging(dg.Config):
 
 @dg.op
 def remove_expired(context: dg.OpExecutionContext, config: Purging, warehouse: Warehouse) -> None:
-    try:
+    with as_failure():
         settings = load_config(warehouse.home.config)
         sweep = partial(sweep_instance, context.instance)
         removed = purge(warehouse.home, settings, sweep, dry_run=config.dry_run)
-    except UserError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
     verb = "Would remove" if config.dry_run else "Removed"
     counts = ", ".join(f"{number:,} {kind}" for kind, number in removed.items() if number)
     context.log.info(f"{verb} {counts or 'nothing'}.")

@@ -1,5 +1,6 @@
-"""The warehouse as a Dagster resource, and the executor that suits it."""
+"""The warehouse as a Dagster resource, and how the core's faults and warnings reach a run."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,33 +11,63 @@ from dagster_duckdb import DuckDBResource
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger.database import engine_settings
 from usage_assets.ledger.warehouse import Connection, Ledger, open_ledger
 
 
 class Warehouse(DuckDBResource):
-    """The DuckDB warehouse, opened under the lock that the command line takes too."""
+    """The DuckDB warehouse, attached under the lock that the command line takes too."""
+
+    folder: str
 
     @property
     def home(self) -> Home:
-        return Home(Path(self.database).parent)
-
-    @contextmanager
-    def ledger(self) -> Iterator[Ledger]:
-        try:
-            with open_ledger(self.home, load_config(self.home.config)) as ledger:
-                yield ledger
-        except UserError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+        return Home(Path(self.folder))
 
     @contextmanager
     def get_connection(self) -> Iterator[Connection]:
         with self.ledger() as ledger:
             yield ledger.db
 
+    @contextmanager
+    def ledger(self) -> Iterator[Ledger]:
+        """The same connection, with the folder and the settings that our own functions need."""
+        with (
+            as_failure(),
+            super().get_connection() as engine,
+            open_ledger(self.home, load_config(self.home.config), engine=engine) as ledger,
+        ):
+            yield ledger
+
+
+@contextmanager
+def as_failure() -> Iterator[None]:
+    """Fail the step with the message alone, for a fault that the user can put right."""
+    try:
+        yield
+    except UserError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+
+
+@contextmanager
+def warnings_to(context: dg.AssetExecutionContext) -> Iterator[None]:
+    """Copy the warnings of the core, which knows no Dagster, to the run's log."""
+
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            context.log.warning(record.getMessage())
+
+    logger, handler = logging.getLogger("usage_assets"), Forwarder(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
 
 def definitions(home: Home) -> dg.Definitions:
-    return dg.Definitions(
-        resources={"warehouse": Warehouse(database=str(home.warehouse))},
-        # DuckDB has one writer, so a process for each step would only add start-up time.
-        executor=dg.in_process_executor,
+    warehouse = Warehouse(
+        folder=str(home.path), database=":memory:", connection_config=engine_settings(home)
     )
+    # DuckDB has one writer, so a process for each step would only add start-up time.
+    return dg.Definitions(resources={"warehouse": warehouse}, executor=dg.in_process_executor)

@@ -5,7 +5,6 @@ import re
 import duckdb
 
 from usage_assets.errors import UserError
-from usage_assets.ledger.marts import MARTS
 from usage_assets.reports.filters import Connection, Row
 
 MAX_ROWS = 1_000_000
@@ -55,7 +54,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 def _explain(error: duckdb.Error) -> str:
     missing = re.search(r'Table with name "?(\w+)"? does not exist', str(error))
-    if missing and missing[1].lower() in MARTS:
+    if missing and missing[1].lower().endswith("_mart"):
         return (
             f"{missing[1]} is not materialized yet. Run `usage-assets refresh`, "
             "or query usage_events, which is always up to date."

@@ -7,7 +7,7 @@ import duckdb
 
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger.marts import MARTS
+from usage_assets.ledger.tables import quoted
 from usage_assets.ledger.warehouse import OFFLINE
 
 if TYPE_CHECKING:
@@ -18,9 +18,6 @@ def read_mart(name: str) -> "pd.DataFrame":
     from shutil import copyfile
     from tempfile import TemporaryDirectory
 
-    table = name.strip().lower().removesuffix("_mart") + "_mart"
-    if table not in MARTS:
-        raise UserError(f"There is no mart named {name!r}. Choose from: {', '.join(MARTS)}.")
     home = Home.locate()
     # DuckDB locks a file and caches it by path: a private copy is never held by another
     # notebook, and never stale.
@@ -28,10 +25,14 @@ def read_mart(name: str) -> "pd.DataFrame":
         try:
             copy = copyfile(home.marts, Path(folder) / home.marts.name)
             with duckdb.connect(copy, read_only=True, config=OFFLINE) as db:
-                return db.execute(f"select * from {table} order by all").df()
-        except (FileNotFoundError, duckdb.CatalogException):
+                tables = [table for (table,) in db.execute("show tables").fetchall()]
+                for table in tables:
+                    if name.strip().lower() in (table.lower(), table.removesuffix("_mart")):
+                        return db.execute(f"from {quoted(table)} order by all").df()
+            raise UserError(f"There is no mart named {name!r}. Choose from: {', '.join(tables)}.")
+        except FileNotFoundError:
             raise UserError(
-                f"{table} is not in {home.marts} yet. Run `usage-assets refresh` to publish it."
+                f"There is no {home.marts} yet. Run `usage-assets refresh` to publish it."
             ) from None
         except duckdb.IOException:
             raise UserError(

@@ -13,7 +13,7 @@ from dagster._core.scheduler import instigation
 from usage_assets import clock
 from usage_assets.config import Config
 from usage_assets.housekeeping.purge import folder_bytes
-from usage_assets.orchestration import monitoring, purge, resources
+from usage_assets.orchestration import checks, purge, resources
 from usage_assets.orchestration.instance import open_instance
 from usage_assets.orchestration.jobs import REFRESH
 from usage_assets_tests.checks.test_purge import purged
@@ -40,7 +40,7 @@ def defs(machine):
     return dg.Definitions.merge(
         dg.Definitions([raw_messages, usage_events], jobs=[dg.define_asset_job(REFRESH, both)]),
         resources.definitions(machine.home),
-        monitoring.definitions(Config(), "UTC"),
+        checks.definitions(Config(), "UTC"),
         purge.definitions(Config(), "UTC"),
     )
 
@@ -60,7 +60,7 @@ def test_the_code_location_has_both_schedules_on_and_checks_each_refresh():
     from usage_assets.definitions import defs
 
     loaded = defs()
-    for name in (monitoring.SCHEDULE, purge.SCHEDULE):
+    for name in (checks.SCHEDULE, purge.SCHEDULE):
         assert loaded.resolve_schedule_def(name).default_status == dg.DefaultScheduleStatus.RUNNING
     assert "monitors" in loaded.resolve_job_def(REFRESH).graph.node_names()
 
@@ -71,10 +71,10 @@ def test_findings_show_as_asset_checks(machine, defs, instance, webhook, set_clo
     machine.configure(f"[alerts]\nurls = '{webhook.url('s3cret')}'\n[budgets]\nmonthly_usd = 350")
     ordinary(machine, range(20))
     spend(machine, 0, 90, "loop")
-    result = defs.resolve_job_def(monitoring.JOB).execute_in_process(instance=instance)
-    checks = result.get_asset_check_evaluations()
-    assert len(checks) == 7
-    assert {each.check_name: each.severity.value for each in checks if not each.passed} == {
+    result = defs.resolve_job_def(checks.JOB).execute_in_process(instance=instance)
+    evaluations = result.get_asset_check_evaluations()
+    assert len(evaluations) == 7
+    assert {each.check_name: each.severity.value for each in evaluations if not each.passed} == {
         "volume_is_usual": "ERROR",
         "budgets_hold": "WARN",
         "alerts_are_delivered": "WARN",
@@ -91,7 +91,7 @@ def test_a_refresh_repeats_the_checks_without_the_network(machine, defs, webhook
     machine.invoke("check")
     spend(machine, 0, 9)
     machine.catch_up()
-    assets = [raw_messages, usage_events, monitoring.monitors]
+    assets = [raw_messages, usage_events, checks.monitors]
     result = dg.materialize(assets, partition_key="2026-05-20", resources=defs.resources)
     failed = {each.check_name for each in result.get_asset_check_evaluations() if not each.passed}
     assert failed == {"budgets_hold", "volume_is_usual"}

@@ -8,11 +8,12 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from usage_assets.lake import export_formats, upkeep
-from usage_assets.lake.export import TABLES
-from usage_assets.ledger.marts import MARTS
+from usage_assets.lake.export import LEDGER_TABLES
 from usage_assets_tests.lake.team import SECRET, inline
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.machine import MARTS
 
+TABLES = (*LEDGER_TABLES, *MARTS)
 each_format = pytest.mark.parametrize("kind", ["delta", "parquet"])
 
 
@@ -22,6 +23,7 @@ def log(machine, **days):
     machine.append(CLAUDE_LOG, *calls)
     machine.catch_up()
     with machine.ledger() as ledger:
+        ledger.set_state(marts=MARTS)
         for mart in MARTS:
             grain = "project" if mart in ("session_mart", "project_mart") else "day"
             ledger.db.execute(

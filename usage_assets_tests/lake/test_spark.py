@@ -8,9 +8,10 @@ from importlib.util import find_spec
 import duckdb
 import pytest
 
-from usage_assets.ledger.marts import MARTS, dbt_project
+from usage_assets.ledger.dbt_files import dbt_project
 from usage_assets.synthetic import generate_home
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_prompt
+from usage_assets_tests.machine import MARTS
 
 pytestmark = pytest.mark.skipif(
     not find_spec("pyspark") or not shutil.which("java"), reason="needs Java and the spark extra"

@@ -1,16 +1,18 @@
 """Making runs and reading what they left."""
 
-from datetime import date
+import os
+from datetime import UTC, date, datetime
 
 import dagster as dg
 import duckdb
 
 from usage_assets.ledger.days import Days
-from usage_assets.ledger.marts import MARTS
 from usage_assets.orchestration.instance import open_instance
-from usage_assets.orchestration.launch import materialize
+from usage_assets.orchestration.launch import Launcher
 from usage_assets_tests.logs import claude_call
+from usage_assets_tests.machine import MARTS
 
+ASSETS = [dg.AssetKey(name) for name in ("raw_messages", "usage_events", *MARTS)]
 MEASURES = (
     "events",
     "input_tokens",
@@ -31,7 +33,8 @@ def call(name, day, hour=12, **line):
 
 
 def run(machine, days, **options):
-    materialize(machine.home, [days], **options)
+    with Launcher.on(machine.home) as launcher:
+        launcher.run(days, **options)
 
 
 def published(machine, query):
@@ -62,21 +65,32 @@ def last_log(machine):
         return instance.all_logs(instance.get_runs(limit=1)[0].run_id)
 
 
-def last_checks(machine):
-    """Whether each check of the last run passed, by asset and name."""
-    evaluations = [
+def last_evaluations(machine):
+    return [
         entry.dagster_event.event_specific_data
         for entry in last_log(machine)
         if entry.dagster_event_type == dg.DagsterEventType.ASSET_CHECK_EVALUATION
     ]
-    return {(check.asset_key.path[-1], check.check_name): check.passed for check in evaluations}
+
+
+def last_checks(machine):
+    """Whether each check of the last run passed, by asset and name."""
+    return {(c.asset_key.path[-1], c.check_name): c.passed for c in last_evaluations(machine)}
 
 
 def failed_checks(machine):
     return {check for check, passed in last_checks(machine).items() if not passed}
 
 
-def last_metadata(machine, asset):
+def last_metadata(machine, asset, day=None):
+    """What the UI shows for the asset, or for one of its days in May."""
+    days = day and [f"2026-05-{day:02}"]
     with open_instance(machine.home) as instance:
-        event = instance.get_latest_materialization_event(dg.AssetKey(asset))
-    return {name: value.value for name, value in event.asset_materialization.metadata.items()}
+        chosen = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=days)
+        [record] = instance.fetch_materializations(chosen, limit=1).records
+    return {name: value.value for name, value in record.asset_materialization.metadata.items()}
+
+
+def written_on(log, day):
+    moment = datetime(2026, 5, day, 12, tzinfo=UTC).timestamp()
+    os.utime(log, (moment, moment))

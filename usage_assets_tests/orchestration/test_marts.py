@@ -7,26 +7,40 @@ from collections import Counter
 from datetime import date, datetime
 from decimal import Decimal
 
-from usage_assets.ledger import freshness, marts
-from usage_assets.ledger.marts import MARTS
-from usage_assets.orchestration import dbt
+import duckdb
+import pytest
+
+from usage_assets.config import load_config
+from usage_assets.ledger import freshness
+from usage_assets.orchestration import building
+from usage_assets.orchestration.dbt import Project
 from usage_assets_tests.logs import CLAUDE_LOG, claude_prompt
-from usage_assets_tests.machine import SHARED
+from usage_assets_tests.machine import MARTS, SHARED
 from usage_assets_tests.orchestration.runs import MEASURES, call, may
 
 HAIKU = "claude-haiku-4-5"
 
 
+def project_of(machine):
+    return Project.parsed(machine.home, load_config(machine.home.config))
+
+
 def build(machine, days=None, *, whole=False, models=MARTS):
     machine.catch_up()
+    built = building.build(project_of(machine), machine.ledger, models, [], days, whole=whole)
+    assert built.differences == {mart: [] for mart in models}
     with machine.ledger() as ledger:
-        marts.discard(ledger, models if whole else ())
-    outcomes = dbt.build(machine.home, models, days)
-    assert [outcome.message for outcome in outcomes.values() if not outcome.passed] == []
-    with machine.ledger() as ledger:
-        assert marts.reconcile(ledger, models) == {mart: [] for mart in models}
-        freshness.settle(ledger, may(1, 31))
+        if models == MARTS:
+            freshness.settle(ledger, may(1, 31))
         return {mart: ledger.rows(f"from {mart} order by all") for mart in models}
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_mended_unless_asked(caplog, request):
+    """A build from nothing would hide a fault in the incremental one."""
+    yield
+    mended = [each for each in caplog.get_records("call") if "did not add up" in each.message]
+    assert bool(mended) == ("is_built_again" in request.node.name)
 
 
 def summed(rows, *keys):
@@ -68,11 +82,7 @@ def test_sessions_and_projects_are_whole_whichever_day_is_run(machine):
     one, unpriced = built["session_mart"]
     assert (one["primary_model"], one["prompts"], one["is_one_shot"]) == (HAIKU, 1, True)
     assert (unpriced["cost_usd"], unpriced["unpriced_events"]) == (None, 1)
-    documented = {
-        node["name"]: list(node["columns"])
-        for node in dbt.manifest(machine.home)["nodes"].values()
-        if node["resource_type"] == "model"
-    }
+    documented = {name: list(node["columns"]) for name, node in project_of(machine).models.items()}
     assert documented == {mart: list(rows[0]) for mart, rows in built.items()}
 
     machine.append(CLAUDE_LOG, call("D", 9))
@@ -128,3 +138,62 @@ def test_any_series_of_changes_and_runs_equals_one_build_from_nothing(machine):
         build(machine, may(dice.randint(1, 9)), models=dice.sample(MARTS, 3))
 
     assert build(machine, may(15)) == build(machine, whole=True)
+
+
+def test_dbts_unit_tests_pass(machine):
+    machine.catch_up()
+    project = project_of(machine)
+    unit_tests = project.manifest["unit_tests"]
+    outcomes = project.build([*project.models.values(), *unit_tests.values()])
+    assert [outcome.message for outcome in outcomes.values() if not outcome.passed] == []
+    assert len(outcomes.keys() & unit_tests.keys()) == 4
+
+
+def test_materializing_a_day_repairs_its_damaged_rows(machine):
+    machine.write(CLAUDE_LOG, call("A", 4), call("B", 5), call("C", 5, sessionId="s2"))
+    sound = build(machine)
+    machine.rows(
+        """
+        update daily_mart set sessions = 9, cost_usd = 0 where day = '2026-05-05';
+        delete from model_day_mart where day = '2026-05-05';
+        insert into provider_day_mart (day, provider) values ('2026-05-05', 'nobody');
+        insert into provider_day_mart (day, provider) values ('2026-05-06', 'on an idle day');
+        update session_mart set primary_model = 'wrong', events = 7;
+        insert into session_mart (provider, session_id, first_day, last_day)
+        values ('claude', 'never was', '2026-05-05', '2026-05-05');
+        update project_mart set last_ts = null
+        """
+    )
+
+    assert build(machine, may(5, 6)) == sound
+
+
+def test_a_mart_with_damage_on_another_day_is_built_again(machine):
+    machine.write(CLAUDE_LOG, call("A", 4))
+    sound = build(machine)
+    machine.rows("update daily_mart set cost_usd = cost_usd + 0.000000000001")
+
+    assert build(machine, may(20)) == sound
+
+
+def test_the_published_file_is_in_the_format_of_duckdb_1_0(machine):
+    build(machine)
+    with duckdb.connect(machine.home.marts, read_only=True) as db:
+        [(tags,)] = db.sql("select tags from duckdb_databases() where not internal").fetchall()
+    assert tags["storage_version"] == "v1.0.0+"
+
+
+def test_marts_that_windows_will_not_replace_fail_no_run(machine, monkeypatch, caplog):
+    def refuse(draft, target):
+        raise PermissionError(13, "Access is denied")
+
+    machine.write(CLAUDE_LOG, call("A", 4))
+    build(machine)
+    machine.append(CLAUDE_LOG, call("B", 4))
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.replace", refuse)
+        build(machine)
+
+    assert "is open in another program" in caplog.text
+    with machine.ledger() as ledger:
+        assert not freshness.are_current(ledger)

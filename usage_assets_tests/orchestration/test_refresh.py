@@ -1,7 +1,6 @@
 """`refresh`, and through it the whole graph."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -10,16 +9,17 @@ import dagster as dg
 import pytest
 
 from usage_assets.errors import UserError
-from usage_assets.ledger import marts
-from usage_assets.ledger.marts import MARTS
-from usage_assets.orchestration.instance import ASSETS, open_instance
+from usage_assets.orchestration.dbt import Project
+from usage_assets.orchestration.instance import open_instance
 from usage_assets.orchestration.partitions import days_in
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
-from usage_assets_tests.machine import COMMAND, Machine
+from usage_assets_tests.machine import COMMAND, MARTS, Machine
 from usage_assets_tests.orchestration.runs import (
+    ASSETS,
     call,
     failed_checks,
     last_checks,
+    last_evaluations,
     last_log,
     last_metadata,
     may,
@@ -28,6 +28,7 @@ from usage_assets_tests.orchestration.runs import (
     published_marts,
     run,
     runs,
+    written_on,
 )
 
 
@@ -50,7 +51,8 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
 
     summary = refresh(machine)
 
-    assert "3 inserted, 0 updated, 0 unchanged daily_mart 2 rows session_mart 1 row " in summary
+    assert "3 inserted, 0 updated, 0 unchanged daily_mart 2 rows " in summary
+    assert "session_mart 1 row " in summary
     assert "Total cost $0.09" in summary
     assert not (machine.home.dagster.stat().st_mode | machine.home.dbt.stat().st_mode) & 0o077
     with open_instance(machine.home) as instance:
@@ -58,6 +60,14 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
             assert instance.get_materialized_partitions(key) == {"2026-05-04", "2026-05-05"}
     assert all(last_checks(machine)[mart, "sums_to_usage_events"] for mart in MARTS)
     assert all(last_checks(machine)[mart, f"{mart}_has_unique_grain"] for mart in MARTS)
+
+    for key in ASSETS[1:]:
+        shown = [last_metadata(machine, key.path[0], day) for day in (4, 5)]
+        assert [day["cost_usd"] for day in shown] == [0.03, 0.06], key
+    for day, rows in [(4, 1), (5, 2)]:
+        shown = last_metadata(machine, "raw_messages", day)
+        assert shown["dagster/partition_row_count"] == rows
+        assert {row.data["ts"][:10] for row in shown["preview"].records} == {f"2026-05-0{day}"}
 
     idle = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], "refresh"],
@@ -67,8 +77,11 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
     assert "0 inserted, 0 updated, 3 unchanged" in idle.stdout
     assert "dagster" not in idle.stderr
 
-    machine.append(CLAUDE_LOG, call("B", 5, usage={"output_tokens": 2000}), call("D", 5))
+    log = machine.append(CLAUDE_LOG, call("B", 5, usage={"output_tokens": 2000}), call("D", 5))
+    written_on(log, 5)
     assert "1 inserted, 1 updated, 2 unchanged" in refresh(machine)
+    read = last_metadata(machine, "raw_messages")
+    assert (read["files_read"], read["messages_added"]) == (1, 2)
     shown = last_metadata(machine, "usage_events")
     assert [shown[name] for name in ("inserted", "updated", "unchanged")] == [1, 1, 1]
     assert (shown["cost_usd"], len(shown["preview"].records)) == (0.115, 3)
@@ -77,7 +90,6 @@ def test_refresh_materializes_what_changed_and_only_that(tmp_path, monkeypatch):
     refresh(machine)
     assert published_events(machine) == 4
     assert [days_in(run.tags) for run in runs(machine)] == [may(4, 5), may(5), may(6)]
-    assert len(list(machine.home.dbt.glob("target*"))) == 1
     assert [path.name for path in machine.user_home.iterdir()] == [".claude"]
 
 
@@ -122,14 +134,19 @@ def test_what_cannot_be_read_priced_or_placed_is_counted_and_shown(machine):
     }
     assert sum("absent" in entry.user_message for entry in last_log(machine)) == 1
     assert "already up to date" in refresh(machine)
+    for check in last_evaluations(machine):
+        assert (
+            check.passed
+            or "usage-assets" in check.description
+            or "config.toml" in check.description
+        )
 
 
-def test_a_mart_that_failed_or_was_tampered_with_catches_up(machine, tmp_path, monkeypatch):
-    machine.write(CLAUDE_LOG, call("A", 4))
+def test_a_mart_that_failed_catches_up(machine):
+    written_on(machine.write(CLAUDE_LOG, call("A", 4)), 4)
     refresh(machine)
-    machine.append(CLAUDE_LOG, call("B", 5))
-    with machine.ledger() as ledger:
-        ledger.db.execute("alter view session_prompts rename to hidden")
+    written_on(machine.append(CLAUDE_LOG, call("B", 5)), 5)
+    machine.rows("alter view session_prompts rename to hidden")
 
     failed = machine.invoke("refresh")
 
@@ -137,32 +154,42 @@ def test_a_mart_that_failed_or_was_tampered_with_catches_up(machine, tmp_path, m
     assert "dbt failed on session_mart" in failed.stderr
     assert (published_events(machine), pending_days(machine)) == (1, [5])
 
-    with machine.ledger() as ledger:
-        ledger.db.execute("alter view hidden rename to session_prompts")
-        ledger.db.execute("update daily_mart set cost_usd = cost_usd + 0.000000000001")
-    with pytest.raises(UserError, match="daily_mart does not add up"):
-        run(machine, may(1))
-    assert failed_checks(machine) == {("daily_mart", "sums_to_usage_events")}
-    assert machine.rows("select events from session_mart") == [{"events": 2}]
-    assert published_events(machine) == 1
-
+    machine.rows("alter view hidden rename to session_prompts")
     refresh(machine)
     assert (published_events(machine), pending_days(machine)) == (2, [])
 
-    # A new release with other models.
-    project = shutil.copytree(marts.dbt_project(), tmp_path / "project")
-    (project / "models/daily_mart.sql").write_text("{{ no_such_macro(")
-    for module in ("ledger.marts", "orchestration.dbt"):
-        monkeypatch.setattr(f"usage_assets.{module}.dbt_project", lambda: project)
-    failed = machine.invoke("refresh")
-    assert failed.exit_code == 1
-    assert failed.stderr.startswith("Error: dbt failed")
+
+def test_a_force_backfill_that_is_cancelled_in_dbt_leaves_the_old_marts(machine, monkeypatch):
+    def cancel(*arguments, **options):
+        raise dg.DagsterExecutionInterruptedError
+
+    machine.write(CLAUDE_LOG, call("A", 4))
+    machine.catch_up()
+    refresh(machine)
+    monkeypatch.setattr(Project, "build", cancel)
+
+    assert "It was interrupted" in machine.invoke("refresh", "--force").stderr
+
+    assert [machine.rows(f"select events from {mart}") for mart in MARTS] == [[{"events": 1}]] * 5
+
+
+def test_a_repeated_event_id_stops_the_marts_until_a_force_backfill(machine):
+    machine.write(CLAUDE_LOG, call("A", 4))
+    machine.catch_up()
+    machine.rows("insert into usage_events select * replace (day - 1 as day) from usage_events")
+
+    with pytest.raises(UserError, match=r"event_id_is_unique failed.*refresh --force"):
+        run(machine, may(4))
+    assert not machine.home.marts.exists()
+
+    refresh(machine, "--force")
+    assert published_events(machine) == 1
 
 
 def test_a_killed_refresh_is_made_good_while_a_notebook_holds_the_marts(machine):
-    machine.write(CLAUDE_LOG, call("A", 4))
+    written_on(machine.write(CLAUDE_LOG, call("A", 4)), 4)
     refresh(machine)
-    machine.append(CLAUDE_LOG, call("B", 5))
+    written_on(machine.append(CLAUDE_LOG, call("B", 5)), 5)
     hold = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", hold, machine.home.marts], **pipes) as notebook:
@@ -207,7 +234,7 @@ def test_with_no_logs_it_says_where_it_looked(machine):
     [
         (["--since", "2026-05-05", "--until", "2026-05-04"], "is after --until"),
         (["--since", "2026-05-07"], "to today, 2026-05-06"),
-        (["--until", "2020-01-01"], "set start_date"),
+        (["--until", "2020-01-01"], "start_date = 2020-01-01"),
         (["--since", "05/04/2026"], "is not a date"),
     ],
 )

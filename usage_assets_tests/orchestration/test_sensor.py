@@ -7,189 +7,166 @@ import pytest
 
 from usage_assets.config import load_config
 from usage_assets.definitions import defs
-from usage_assets.ledger import freshness, marts
-from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import locked
-from usage_assets.orchestration import dbt, export, jobs, sensor
-from usage_assets.orchestration.partitions import daily_partitions, days_in
+from usage_assets.orchestration import jobs, sensor
+from usage_assets.orchestration.instance import open_instance
+from usage_assets.orchestration.partitions import days_in
 from usage_assets.readers.scan import scan
 from usage_assets.readers.watch import LogWatcher
-from usage_assets_tests.logs import CLAUDE_LOG, GEMINI_LOG, gemini_call, gemini_header
-from usage_assets_tests.orchestration.runs import call, may, pending_days, published_events
+from usage_assets_tests.logs import CLAUDE_LOG
+from usage_assets_tests.orchestration.runs import (
+    ASSETS,
+    call,
+    failed_checks,
+    last_metadata,
+    may,
+    published_events,
+)
 
-
-@dg.job(name=jobs.REFRESH)
-def stand_in():
-    """Gives the instance a run with a status. Real runs are tested with `refresh` and `up`."""
+Status = dg.DagsterRunStatus
+TODAY = may(6)
 
 
 class Daemon:
-    """Ticks the sensor as Dagster's daemon does, on the evening of 30 May."""
+    """Ticks the sensor as Dagster's daemon does, on the evening of 6 May."""
 
-    def __init__(self, machine, set_clock):
-        self.machine, self.set_clock = machine, set_clock
-        self.now, self.cursor = datetime(2026, 5, 30, 18), None
+    def __init__(self, instance, set_clock):
+        self.instance, self.set_clock = instance, set_clock
+        self.now, self.cursor = datetime(2026, 5, 6, 18), None
         set_clock(self.now)
-        self.instance = dg.DagsterInstance.ephemeral()
-        partitions = daily_partitions(machine.home, load_config(machine.home.config))
-        [self.sensor] = sensor.definitions(machine.home, partitions).sensors
+        self.defs = defs()
+        [self.sensor] = self.defs.sensors
 
     def tick(self, after=31):
-        """The days that it requests after so many seconds, or else why it does not."""
+        """The days that it requests after so many seconds and why, or else why it does not."""
         self.now += timedelta(seconds=after)
         self.set_clock(self.now)
         context = dg.build_sensor_context(self.instance, self.cursor)
-        self.answer = self.sensor(context)
+        answer = self.sensor(context)
         self.cursor = context.cursor
-        if isinstance(self.answer, dg.SkipReason):
-            return self.answer.skip_message
-        return days_in(self.answer.tags)
+        if isinstance(answer, dg.SkipReason):
+            return answer.skip_message
+        self.request = answer
+        return days_in(answer.tags), answer.tags["reason"]
 
-    def record(self, status):
-        return self.instance.create_run_for_job(stand_in, status=status, tags=self.answer.tags)
+    def run(self):
+        job = self.defs.resolve_job_def(self.request.job_name)
+        job.execute_in_process(self.request.run_config, self.instance, tags=self.request.tags)
 
-    def succeed(self):
-        self.machine.catch_up()
-        with self.machine.ledger() as ledger:
-            marts.discard(ledger, ())
-        dbt.build(self.machine.home, marts.MARTS, None)
-        with self.machine.ledger() as ledger:
-            marts.publish(ledger)
-            freshness.settle(ledger, days_in(self.answer.tags))
-        self.record(dg.DagsterRunStatus.SUCCESS)
+    def record(self, status, job=jobs.REFRESH, tags=None):
+        """A run with this status that has done nothing."""
+        stand_in = dg.GraphDefinition(job).to_job()
+        tags = self.request.tags if tags is None else tags
+        return self.instance.create_run_for_job(stand_in, status=status, tags=tags)
 
 
 @pytest.fixture
 def daemon(machine, set_clock, monkeypatch):
     # These ticks follow a write at once, so they would race the system's notice of it.
     monkeypatch.setattr("usage_assets.readers.watch.FULL_SCAN_INTERVAL", timedelta(0))
-    return Daemon(machine, set_clock)
+    monkeypatch.setattr(sensor, "ASK_REMOTE_EVERY_SECONDS", 0)
+    machine.configure("start_date = 2026-05-01")
+    machine.write(CLAUDE_LOG, call("A", 4))
+    with open_instance(machine.home) as instance:
+        yield Daemon(instance, set_clock)
 
 
-def test_changes_are_coalesced_and_an_idle_tick_opens_no_database(machine, daemon, monkeypatch):
-    assert daemon.tick() == "No day is pending."
-    machine.write(CLAUDE_LOG, call("A", 4), call("B", 6), call("C", 30))
-    assert daemon.tick(after=1) == may(4, 6)
-    daemon.succeed()
+def test_runs_do_the_reading_and_every_day_is_filled_behind_new_usage(machine, daemon, monkeypatch):
+    assert daemon.tick()[0] == TODAY
+    assert machine.rows("from raw_messages") == []
+    daemon.run()
+    assert last_metadata(machine, "raw_messages")["files_read"] == 1
+    assert published_events(machine) == 1
 
-    machine.append(CLAUDE_LOG, call("D", 29))
-    assert daemon.tick(after=20) == "The next run may start in 10 s."
-    assert daemon.tick(after=10) == may(29, 30)
-    daemon.succeed()
-    assert daemon.tick() == "No day is pending."
+    assert daemon.tick(after=1) == (may(1, 5), "days are pending")
+    history, under_way = daemon.request, daemon.record(Status.STARTING)
+    assert daemon.tick(after=1) == "A run is under way."
+    machine.append(CLAUDE_LOG, b'{"type": "assistant", "message": {"usage": \n')
+    machine.catch_up()  # As a report does.
+    assert daemon.tick(after=18) == "The next run may start in 10 s: logs changed."
+    assert daemon.tick(after=10) == (TODAY, "logs changed")
+    daemon.run()
+    assert ("raw_messages", "logs_are_readable") in failed_checks(machine)
 
+    daemon.instance.delete_run(under_way.run_id)
+    daemon.request = history
+    daemon.run()
+    assert [len(daemon.instance.get_materialized_partitions(key)) for key in ASSETS] == [6] * 7
+    assert daemon.tick() == "Nothing is pending."
     with monkeypatch.context() as patch:
         patch.setattr(sensor, "open_ledger", None)
         assert daemon.tick(after=3600) == "Nothing has changed."
 
-    machine.write(GEMINI_LOG, gemini_header(), gemini_call())
-    assert daemon.tick(after=1) == may(4)
+    assert daemon.tick(after=5 * 3600) == (may(7), "days are not materialized")
+    machine.home.marts.unlink()
+    assert daemon.tick() == (may(7), "the marts are behind")
+    machine.configure('start_date = 2026-05-01\ntimezone = "Pacific/Kiritimati"')
+    assert daemon.tick() == (may(7), "settings changed")
 
 
-def test_a_failed_run_is_retried_with_longer_and_longer_pauses(machine, daemon):
-    machine.configure("[sensor]\nmin_run_interval_seconds = 0")
-    machine.write(CLAUDE_LOG, call("A", 4))
-    assert daemon.tick() == may(4)
+def test_a_failed_run_is_retried_with_longer_pauses_that_news_does_not_wait_for(machine, daemon):
+    machine.configure("start_date = 2026-05-01\n[sensor]\nmin_run_interval_seconds = 0")
+    machine.catch_up()
+    daemon.tick()
 
     for pause in (10, 30, 60, 120, 300, 600, 600):
-        daemon.record(dg.DagsterRunStatus.FAILURE)
-        assert daemon.tick(after=pause - 1) == "The next run may start in 1 s."
-        assert daemon.tick(after=1) == may(4)
+        failed = daemon.record(Status.FAILURE)
+        assert daemon.tick(after=pause - 1).startswith("The next run may start in 1 s")
+        assert daemon.tick(after=1) == (TODAY, f"run {failed.run_id[:8]} failed")
 
-
-def test_a_failing_export_is_retried_but_holds_back_no_new_usage(machine, daemon):
-    @dg.op(name=export.STEP)
-    def unreachable():
-        raise dg.Failure("The store cannot be reached.")
-
-    job = dg.graph(name=jobs.REFRESH)(lambda: unreachable()).to_job()
-    machine.write(CLAUDE_LOG, call("A", 4))
-    daemon.tick()
-    daemon.succeed()
-    for _ in range(3):
-        job.execute_in_process(instance=daemon.instance, raise_on_error=False)
-
-    assert daemon.tick() == "No day is pending."
-    assert daemon.tick(after=1) == "The next run may start in 28 s."
+    daemon.record(Status.FAILURE)
     machine.append(CLAUDE_LOG, call("B", 5))
-    assert daemon.tick(after=1) == may(5)
+    assert daemon.tick(after=1)[1].startswith("logs changed")
 
-    daemon.succeed()
-    job.execute_in_process(instance=daemon.instance, raise_on_error=False)
-    assert daemon.tick().last == may(30).last
+
+def test_an_interrupted_range_is_retried_as_it_was_and_a_run_with_no_days_as_today(machine, daemon):
+    machine.catch_up()
+    daemon.tick()
+    daemon.record(Status.FAILURE, jobs.FORCE_BACKFILL, sensor.tags_for(may(2, 5)))
+    assert (daemon.tick()[0], daemon.request.job_name) == (may(2, 5), jobs.FORCE_BACKFILL)
+
+    daemon.record(Status.FAILURE, jobs.FORCE_BACKFILL, tags={})
+    assert (daemon.tick()[0], daemon.request.job_name) == (TODAY, jobs.REFRESH)
 
 
 def test_an_absent_team_table_holds_back_none_of_the_machines_own_logs(machine, daemon):
     table = machine.root / "team"
-    machine.configure(f"[team]\nsource = '{table}'")
-    machine.write(CLAUDE_LOG, call("A", 4))
+    machine.configure(f"start_date = 2026-05-06\n[team]\nsource = '{table}'")
 
-    assert daemon.tick() == may(4)
-    job = defs().resolve_job_def(jobs.REFRESH)
-    job.execute_in_process(daemon.answer.run_config, daemon.instance, tags=daemon.answer.tags)
+    daemon.tick()
+    daemon.defs = defs()
+    daemon.run()
 
     assert published_events(machine) == 1
-    assert "There is no Delta table" in daemon.tick()
+    assert ("raw_messages", "sources_are_reachable") in failed_checks(machine)
+    assert daemon.tick() == "Nothing is pending."
     assert machine.invoke("push", table).exit_code == 0
-    assert daemon.tick() == may(30)
-    assert not daemon.answer.run_config["ops"]["raw_messages"]["config"]["skip_team"]
+    assert daemon.tick() == (TODAY, "team changed")
 
 
-def test_a_live_run_is_waited_for_and_one_that_never_started_is_not(machine, daemon, monkeypatch):
-    machine.write(CLAUDE_LOG, call("A", 4))
+def test_a_live_run_is_waited_for_and_one_that_never_started_is_not(daemon, monkeypatch):
     daemon.tick()
-    stuck = daemon.record(dg.DagsterRunStatus.STARTING)
+    stuck = daemon.record(Status.STARTING)
     assert daemon.tick() == "A run is under way."
 
     monkeypatch.setattr("usage_assets.orchestration.instance.LONGEST_SILENCE_SECONDS", 0)
 
-    assert daemon.tick() == may(4)
+    assert daemon.tick()[0] == TODAY
     assert daemon.instance.get_run_by_id(stuck.run_id).is_failure
 
 
-def test_heavy_work_is_left_to_the_run(machine, daemon, monkeypatch):
-    today = Days(daemon.now.date(), daemon.now.date())
-    machine.write(CLAUDE_LOG, call("A", 4))
-    with monkeypatch.context() as patch:
-        patch.setattr(sensor, "LARGEST_TICK_BYTES", 10)
-        assert (daemon.tick(), pending_days(machine)) == (today, [])
-    daemon.succeed()
-    assert daemon.tick() == may(4)
-    daemon.succeed()
-
-    machine.configure('timezone = "Pacific/Kiritimati"')
-    assert (daemon.tick(), pending_days(machine)) == (may(31), [])
-    daemon.succeed()
-    assert daemon.tick() == may(4, 5)
-
-
-def test_no_day_without_a_partition_is_requested(machine, daemon):
-    machine.configure("start_date = 2026-05-05")
-    machine.write(CLAUDE_LOG, call("A", 4), call("B", 5), call("C", 31))
-
-    assert daemon.tick() == may(5)
-
-
-def test_a_stamper_that_failed_in_the_tick_is_told_to_the_run(machine, daemon):
-    machine.configure('[etl]\nstampers = ["absent"]')
-    machine.write(CLAUDE_LOG, call("A", 4))
-
-    daemon.tick()
-
-    [warning] = daemon.answer.run_config["ops"]["usage_events"]["config"]["earlier_warnings"]
-    assert "absent" in warning
-
-
-def test_a_bad_config_or_a_busy_warehouse_only_puts_the_run_off(machine, daemon):
-    machine.write(CLAUDE_LOG, call("A", 4))
+def test_a_bad_config_fails_the_tick_and_a_busy_warehouse_puts_it_off(machine, daemon, capsys):
     machine.configure("timezone = 3")
-    assert "config.toml" in daemon.tick()
+    for _ in range(2):
+        with pytest.raises(dg.Failure, match=r"config\.toml"):
+            daemon.tick()
+    assert capsys.readouterr().err.count(str(machine.home.config)) == 1
 
     machine.configure("")
     with locked(machine.home), ThreadPoolExecutor() as elsewhere:
         assert elsewhere.submit(daemon.tick).result() == "Another process is using the warehouse."
 
-    assert daemon.tick() == may(4)
+    assert daemon.tick()[0] == TODAY
 
 
 def test_an_append_is_noticed_without_waiting_for_the_full_scan(machine, set_clock):

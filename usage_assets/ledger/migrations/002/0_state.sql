@@ -25,3 +25,6 @@ update source_files
 set
     reader_version = try_cast(split_part(stamp, ' ', 1) as integer),
     stamp = if(stamp like '% unfinished', null, stamp);
+
+insert into ledger_state
+select 'marts', to_json(list(mart order by mart)) from mart_watermark having count(*) > 0;

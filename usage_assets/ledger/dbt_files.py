@@ -1,0 +1,70 @@
+"""Which files make up the dbt project: ours, the optional ones that apply, and the user's own."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+from usage_assets.config import Config
+from usage_assets.errors import UserError
+from usage_assets.home import config_file
+from usage_assets.ledger.schema import MIGRATIONS
+
+MOST_FILES = 5000
+_KINDS = ("models", "tests", "macros", "seeds")
+_SUFFIXES = (".sql", ".yml", ".yaml", ".csv")
+# What a folder that is also a dbt project of its own holds besides models.
+_NOT_MODELS = {"target", "logs", "dbt_packages", "analyses", "node_modules", "venv"} | {
+    f"{name}.yml"
+    for name in ("dbt_project", "profiles", "packages", "package-lock", "dependencies", "selectors")
+}
+
+
+def dbt_project() -> Path:
+    """Inside the package once installed, and beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    installed = package / "dbt_marts"
+    return installed if installed.exists() else package.parent / "dbt_marts"
+
+
+def project_files(config: Config) -> dict[str, bytes]:
+    """The contents of each file, by its path in the project."""
+    ours = dbt_project()
+    is_wanted = {"team": bool(config.team.source), "money": False}
+    files = {name: ours / name for name in ("dbt_project.yml", "profiles.yml")}
+    for path in _walk(ours):
+        if path.parts[0] in _KINDS and is_wanted.get(path.parts[1], True):
+            files[path.as_posix()] = ours / path
+    if theirs := config.dbt.folder:
+        if not theirs.is_dir():
+            raise UserError(f"{config_file()}: [dbt] models names {theirs}, which is not a folder.")
+        for path in _walk(theirs):
+            kind, *below = path.parts if path.parts[0] in _KINDS else ("models", *path.parts)
+            # dbt looks for generic tests in this one folder.
+            folder = "tests/generic" if path.parts[:2] == ("tests", "generic") else kind
+            files[f"{folder}/yours/{'/'.join(below)}"] = theirs / path
+    return {name: path.read_bytes() for name, path in sorted(files.items())}
+
+
+def digest(files: dict[str, bytes]) -> str:
+    return blake2b(repr(files).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+@cache
+def ledger_tables() -> frozenset[str]:
+    """The tables and views that are the ledger's own: dbt may read them, but never build them."""
+    scripts = " ".join(path.read_text(encoding="utf-8") for path in MIGRATIONS.glob("*/*.sql"))
+    return frozenset(re.findall(r"create (?:or replace )?(?:table|view) (\w+)", scripts))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    seen = 0
+    for folder, folders, names in os.walk(top):
+        if (seen := seen + len(names) + 1) > MOST_FILES:
+            raise UserError(f"{top} has over {MOST_FILES:,} files. Name a folder of models alone.")
+        for listed in (folders, names):
+            listed[:] = [name for name in listed if name not in _NOT_MODELS and name[0] != "."]
+        below = Path(folder).relative_to(top)
+        yield from (below / name for name in names if name.endswith(_SUFFIXES))
