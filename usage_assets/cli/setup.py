@@ -7,7 +7,7 @@ from usage_assets import clock
 from usage_assets.cli.output import plain, warn
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
-from usage_assets.home import Home, config_file
+from usage_assets.home import Home, config_file, config_hint
 from usage_assets.readers.agents.claude import CLAUDE
 from usage_assets.schedule import job, record
 from usage_assets.schedule.claude_settings import ClaudeSettings
@@ -40,6 +40,9 @@ def setup(dry_run: bool, remove: bool, statusline: bool | None, scheduler: str |
     if scheduler:
         config = load_config(home.config)
         command = job.command(home, "collect", job.needed_variables(config))
+        if secrets := ", ".join(job.secrets_left_behind(config)):
+            hint = config_hint('[team.storage_options]\naws_access_key_id = "..."')
+            click.echo(f"The job will not have {secrets}. {hint}", err=True)
         # Any old job goes last, so that a failure leaves it running.
         steps = SCHEDULERS[scheduler].add(command, home) + steps
         outcome = f"Every hour, {scheduler} will {', '.join(job.duties(config).values())}."

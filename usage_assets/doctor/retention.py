@@ -42,7 +42,7 @@ def at_risk(found: Scan, unread: list[Found], last_read: datetime | None) -> Ite
             detail += f" The ledger had read nothing for {_days(idle)}"
             if idle > kept:
                 detail += f", so any use in the first {_days(idle - kept)} of those may be lost"
-            detail += ". Run a report more often, or keep `usage-assets up` running."
+            detail += ". `usage-assets setup` has it read hourly."
         if files := [file for file in unread if file.root == root]:
             status = "warning"
             detail += f" Not read yet: {counted(len(files), 'file')}"

@@ -105,7 +105,7 @@ def _days(path: Path) -> list[_Day]:
     except msgspec.ValidationError as error:
         others = {"monthly", "weekly", "session", "sessions", "blocks", "projects"}
         kind = isinstance(document, dict) and others.intersection(document)
-        cause = f"it is ccusage's report by {min(kind)}" if kind else str(error)
+        cause = f"it has {min(kind)!r} in place of 'daily'" if kind else str(error)
         raise _wrong(path, cause) from None
 
 
@@ -125,7 +125,8 @@ def _agents(day: _Day) -> list[str]:
 def _only_agent(days: list[_Day], path: Path) -> str:
     """A report on one agent does not name it, and before release 19 that was always Claude Code."""
     agents = {_usual_agent(model.model_name) for day in days for model in _models(day)}
-    if len(agents) > 1 or None in agents:
+    # Many agents run GPT and Gemini models, and their reports all look like this.
+    if len(agents) > 1 or agents & {None, "codex", "gemini"}:
         raise UserError(f"{path} does not say whose usage it is. Name the agent with --provider.")
     return "".join(filter(None, agents))
 

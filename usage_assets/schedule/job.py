@@ -1,6 +1,8 @@
 """The command that is scheduled. It must see what this shell sees, with none of its variables."""
 
 import os
+import re
+import shutil
 from pathlib import Path
 
 from usage_assets.config import Config
@@ -11,9 +13,10 @@ from usage_assets.readers.scan import find_roots
 
 # They say where a store and its credentials are. The credentials themselves are never copied.
 _STORE_VARIABLES = (
-    *("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ALLOW_HTTP"),
+    *("AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ALLOW_HTTP"),
     *("GOOGLE_APPLICATION_CREDENTIALS", "AZURE_STORAGE_ACCOUNT_NAME", "SSL_CERT_FILE"),
 )
+_SECRET_VARIABLE = re.compile("(AWS|AZURE|GOOGLE)_.*(KEY|SECRET|TOKEN)")
 
 
 def command(home: Home, name: str, variables: dict[str, str] | None = None) -> list[str]:
@@ -35,8 +38,21 @@ def duties(config: Config) -> dict[str, str]:
 
 
 def needed_variables(config: Config) -> dict[str, str]:
-    names = ["TZ", *(_STORE_VARIABLES if config.team.destination else ())]
-    return _folder_variables(config) | {n: os.environ[n] for n in names if os.environ.get(n)}
+    names = ["TZ", *(_STORE_VARIABLES if _pushes_afar(config) else ())]
+    needed = _folder_variables(config) | {n: os.environ[n] for n in names if os.environ.get(n)}
+    # It turns a profile into keys.
+    if _pushes_afar(config) and (aws := shutil.which("aws")):
+        needed["PATH"] = f"{Path(aws).parent}{os.pathsep}{os.defpath}"
+    return needed
+
+
+def secrets_left_behind(config: Config) -> list[str]:
+    """The variables that a push from this shell may rely on, and a scheduled one will lack."""
+    return sorted(filter(_SECRET_VARIABLE.match, os.environ)) if _pushes_afar(config) else []
+
+
+def _pushes_afar(config: Config) -> bool:
+    return "://" in (config.team.destination or "")
 
 
 def _folder_variables(config: Config) -> dict[str, str]:

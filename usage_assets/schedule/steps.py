@@ -67,6 +67,8 @@ Step = Write | Delete | Run
 def ask(program: str, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """Run one of the system's programs. One that is absent fails as it would in a shell."""
     if not (path := shutil.which(program)):
-        return subprocess.CompletedProcess(program, 127, b"", b"it is not installed.")
+        return subprocess.CompletedProcess(
+            program, 127, b"", os.fsencode(f"{program} is not installed.")
+        )
     english = os.environ | {"LC_ALL": "C"}
     return subprocess.run([path, *arguments], input=stdin, capture_output=True, env=english)

@@ -5,10 +5,10 @@
   </RegistrationInfo>
   <Triggers>
     <TimeTrigger>
-      <StartBoundary>2026-01-01T00:{minute:02}:00</StartBoundary>
       <Repetition>
         <Interval>PT1H</Interval>
       </Repetition>
+      <StartBoundary>2026-01-01T00:{minute:02}:00</StartBoundary>
     </TimeTrigger>
   </Triggers>
   <Principals>

@@ -3,7 +3,6 @@
 import os
 import site
 import subprocess
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,6 +11,7 @@ from pathlib import Path
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.launcher import LAUNCHER
 from usage_assets.ledger.settings import expected_zone, today
 
 DAYS = 90
@@ -76,8 +76,7 @@ class Demo:
     def run(self, *arguments: str) -> int:
         """Run a command as the made-up user, and return its exit status."""
         # It stays in the user's folder, so a file that it writes outlives a temporary demo.
-        command = [sys.executable, "-P", "-m", "usage_assets", *arguments]
-        with subprocess.Popen(command, env=self.environment()) as process:
+        with subprocess.Popen([*LAUNCHER, *arguments], env=self.environment()) as process:
             try:
                 return process.wait()
             except KeyboardInterrupt:

@@ -85,8 +85,9 @@ def test_ccusages_own_split_among_agents_replaces_our_guess(machine):
 def test_reports_on_one_agent(machine):
     take(machine, usage({OPUS: 1}, date="2026-05-01"))
     take(machine, tokens(7) | {"date": "2026-05-01", "costUSD": 2, "models": {GPT: tokens(7)}})
-    take(machine, usage({"gemini-2.5-pro": 3}, date="2026-05-01", totalTokens=125))
-    unnamed = usage({"kimi-k2": 4}, date="2026-05-01")
+    thinking = usage({"gemini-2.5-pro": 3}, date="2026-05-01", totalTokens=125)
+    take(machine, thinking, options=["--provider", "gemini"])
+    unnamed = usage({GPT: 4}, date="2026-05-01")
     assert "--provider" in machine.invoke("import", machine.write("x", {"daily": [unnamed]})).stderr
     take(machine, unnamed, options=["--provider", "Kimi"])
 
@@ -113,7 +114,7 @@ GOOD = day("2026-05-01", "claude", {OPUS: 1})
 WRONG = {
     "not JSON": b"hello",
     "cut short": json.dumps({"daily": [GOOD]}).encode()[:-9],
-    "by monthly": {"monthly": [GOOD]},
+    "'monthly' in place of": {"monthly": [GOOD]},
     "no usage": {"daily": []},
     "inputTokens": {"daily": [GOOD, GOOD | {"inputTokens": -1}]},
     "no date": {"daily": [GOOD, GOOD | {"period": "9999-12-31"}]},
