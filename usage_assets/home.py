@@ -8,8 +8,8 @@ import mmap
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from usage_assets.errors import UserError
 from usage_assets.paths import expanded
@@ -17,8 +17,8 @@ from usage_assets.paths import expanded
 OWN_FOLDER = "usage-assets.d"
 
 
-@dataclass(frozen=True)
-class Home:
+# Not a dataclass: importing those would be a fifth of the status line's time.
+class Home(NamedTuple):
     path: Path
 
     @classmethod

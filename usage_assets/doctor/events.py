@@ -12,6 +12,7 @@ from usage_assets.words import counted, from_home
 _REFRESH = "usage-assets refresh"
 _CAVEATS = {
     "partial": "logged without some of their tokens, so the counts may be too low",
+    "daily_total": "imported from ccusage, each for a whole day's use of a model",
     "model_guessed": "logged without a model, so it was inferred",
     "parent_unknown": "from a fork whose parent's log is gone, so history may be counted as new",
 }

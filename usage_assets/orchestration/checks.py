@@ -99,6 +99,12 @@ _MONITORS = {
         "Each source under [[checks.arrivals]] delivered within its grace.",
         "See whether the source is still running, or change its schedule in {config}.",
     ),
+    "limit": Check(
+        RAW_MESSAGES,
+        "limits_hold",
+        "No open window of a plan's limits is nearly used up.",
+        "`usage-assets limits` says when it resets. To move the warning, see {config}.",
+    ),
     "machine": Check(
         RAW_MESSAGES,
         "machines_have_reported",
