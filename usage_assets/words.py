@@ -1,6 +1,7 @@
 """Figures, times and paths as people read them."""
 
 import os
+from collections.abc import Mapping
 from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
@@ -39,6 +40,11 @@ def from_home(path: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def counts(numbers: Mapping[str, int]) -> str:
+    """Such as "2 skipped lines, 1 failed reader", leaving out those that are zero."""
+    return ", ".join(counted(number, noun) for noun, number in numbers.items() if number)
 
 
 def duration(span: timedelta) -> str:

@@ -8,17 +8,20 @@ from usage_assets.config.checks import Severity
 from usage_assets.finding import Finding
 from usage_assets.ledger import faults, tally
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.team.coverage import coverage
-from usage_assets.words import counted, duration
+from usage_assets.team.coverage import coverage, name_of
+from usage_assets.words import counted, counts, duration
 
-_SILENCE: dict[str, Severity] = {"late": "warning", "missing": "error"}
+_SILENCE: dict[str, Severity] = {"late": "warning", "incomplete": "warning", "missing": "error"}
 
 
 def silent_machines(ledger: Ledger) -> Iterator[Finding]:
     for row in coverage(ledger):
         at, status = row["last_push_at"], row["status"]
-        subject = "/".join(filter(None, (row["person"], row["machine"])))
+        subject = name_of(row)
         detail = f"last pushed {duration(clock.now() - at)} ago" if at else "has never pushed"
+        if row["left_out"]:
+            detail += f"; left out: {counts(row['left_out'])}"
+            status = "incomplete" if status == "ok" else status
         yield Finding("machine", subject, status, detail, _SILENCE.get(status), row["through_day"])
 
 

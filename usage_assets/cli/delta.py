@@ -88,16 +88,15 @@ def remove_person(person: str) -> None:
     """Delete PERSON from the team's table and from this central install."""
     from usage_assets.ledger.warehouse import open_ledger
     from usage_assets.load import load
-    from usage_assets.team.pull import source_store
-    from usage_assets.team.removal import remove_from_table
+    from usage_assets.team.pull import TeamTable
 
     home, person = Home.locate(), label(person)
     config = load_config(home.config)
     if not config.team.source:
         raise UserError(f"Run this on the central install: {home.config} has no [team] source.")
     with open_ledger(home, config) as ledger:
-        known = ledger.value("select true from machine_coverage where person = ?", [person])
-        count = remove_from_table(source_store(config), person, is_archived=bool(known))
+        load(ledger)
+        count = TeamTable(config).remove(ledger, person)
         load(ledger)
     click.echo(
         plain(f"Removed {count:,} rows of {person}. Run `usage-assets refresh` for the marts. ")

@@ -47,6 +47,8 @@ class Team(Section, frozen=True):
     people: str | None = None
     # The repositories of each, as names or patterns.
     cost_centres: dict[str, tuple[str, ...]] = {}
+    # People whose pushes may name other people, such as the host of a telemetry collector.
+    collectors: tuple[str, ...] = ()
     late_after_hours: Hours = 72
     missing_after_hours: Hours = 14 * 24
     # Each is "person/machine".

@@ -6,24 +6,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
-
-from deltalake import DeltaTable
-from deltalake.exceptions import DeltaError, TableNotFoundError
-from deltalake.fs import DeltaStorageHandler
-from pyarrow import ArrowException, BufferedOutputStream
-from pyarrow.fs import FileSelector
 
 from usage_assets.config.lake import check_uri
 from usage_assets.errors import UserError
 from usage_assets.lake import StoreError
 
+# The light install has neither Delta nor Arrow, so each method imports what it needs of them.
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
 SCHEMES = ("s3", "s3a", "gs", "az", "azure", "abfs", "abfss")
 # The library's own defaults keep trying for three minutes.
 _PATIENCE = {"max_retries": "3", "retry_timeout": "4s", "connect_timeout": "4s"}
 _FIRST_ANSWER = {"timeout": "4s", "max_retries": "1", "retry_timeout": "2s"}
+# The base class of each library's failures, by name, since not all are installed everywhere.
+_FAILURES = {"OSError", "DeltaError", "ArrowException", "BaseError"}
 _SECRET_NAME = re.compile("key|secret|token|sas|password|credential|service_account", re.I)
 _CAUSES = {
     r"\b40[13] |AccessDenied|credential|Permission denied|Read-only file": (
@@ -73,6 +73,8 @@ class Store:
 
     def files(self) -> Any:
         """A PyArrow file system handler whose paths are relative to this folder."""
+        from deltalake.fs import DeltaStorageHandler
+
         return DeltaStorageHandler(self.uri, self.options)
 
     def brisk(self) -> "Store":
@@ -84,6 +86,8 @@ class Store:
         if self.is_local:
             folder = Path(self.uri)
             return {path.name for path in folder.iterdir()} if folder.exists() else set()
+        from pyarrow.fs import FileSelector
+
         listed = self.brisk().files().get_file_info_selector(FileSelector("", True))
         return {entry.base_name for entry in listed}
 
@@ -93,6 +97,8 @@ class Store:
 
     def put(self, path: str, content: bytes) -> None:
         """Readers see the old file or the new one, never a part."""
+        from pyarrow import BufferedOutputStream
+
         # The handler's stream rejects the buffers that PyArrow would hand it directly.
         with BufferedOutputStream(self.files().open_output_stream(path), len(content) + 1) as file:
             file.write(content)
@@ -101,7 +107,10 @@ class Store:
         if self.is_local:
             Path(self.uri).mkdir(parents=True, exist_ok=True)
 
-    def find_table(self, version: int | None = None) -> DeltaTable | None:
+    def find_table(self, version: int | None = None) -> "DeltaTable | None":
+        from deltalake import DeltaTable
+        from deltalake.exceptions import TableNotFoundError
+
         if "_delta_log" not in self.names():
             return None
         try:
@@ -109,7 +118,7 @@ class Store:
         except TableNotFoundError:
             return None
 
-    def table(self, version: int | None = None) -> DeltaTable:
+    def table(self, version: int | None = None) -> "DeltaTable":
         table = self.find_table(version)
         if table is None:
             raise StoreError(f"There is no Delta table at {self.uri}.")
@@ -122,7 +131,7 @@ class Store:
             yield
         except Exception as error:
             # The Rust side raises some failures as a bare Exception.
-            is_ours = isinstance(error, DeltaError | OSError | ArrowException)
+            is_ours = any(kind.__name__ in _FAILURES for kind in type(error).__mro__)
             if not is_ours and type(error) is not Exception:
                 raise
             cause = self.cause(error)
@@ -133,8 +142,9 @@ class Store:
     def cause(self, error: Exception) -> str:
         if isinstance(error, OSError) and error.strerror:
             return error.strerror.lower()
+        text = str(error).partition("Debug source:")[0]
         text = " ".join(
-            re.sub(r"\x1b\[\d+m|\N{DOWNWARDS ARROW WITH TIP RIGHTWARDS}", "", str(error)).split()
+            re.sub(r"\x1b\[\d+m|\N{DOWNWARDS ARROW WITH TIP RIGHTWARDS}", "", text).split()
         )
         text = re.sub(r"<\?xml.*?<Code>(\w+).*|\w+://\S+", r"\1", text)
         for pattern, cause in _CAUSES.items():

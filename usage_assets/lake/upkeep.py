@@ -11,22 +11,13 @@ COMMIT = CommitProperties(max_commit_retries=200)
 WRITER = WriterProperties(compression="ZSTD")
 
 
-def compact(table: DeltaTable, target_bytes: int, partition: tuple[str, str] | None = None) -> bool:
-    """Merge the small files of the table, or of one partition, if there are many."""
-    files = table.get_add_actions(flatten=True)
-    sizes: list[int] = list(files["size_bytes"].to_pylist())
-    if partition and sizes:
-        values = files[f"partition.{partition[0]}"].to_pylist()
-        sizes = [size for size, value in zip(sizes, values, strict=True) if value == partition[1]]
-    if sum(size < target_bytes / 2 for size in sizes) <= SMALL_FILES_ALLOWED:
-        return False
-    table.optimize.compact(
-        [(partition[0], "=", partition[1])] if partition else None,
-        target_size=target_bytes,
-        writer_properties=WRITER,
-        commit_properties=COMMIT,
-    )
-    return True
+def compact(table: DeltaTable, target_bytes: int) -> None:
+    """Merge the small files of the table, if there are many."""
+    sizes: list[int] = list(table.get_add_actions(flatten=True)["size_bytes"].to_pylist())
+    if sum(size < target_bytes / 2 for size in sizes) > SMALL_FILES_ALLOWED:
+        table.optimize.compact(
+            target_size=target_bytes, writer_properties=WRITER, commit_properties=COMMIT
+        )
 
 
 def vacuum(table: DeltaTable) -> None:

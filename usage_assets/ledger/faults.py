@@ -8,6 +8,8 @@ from usage_assets.ledger.reading import storable
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Fault
 
+LOG_FAULTS = ("failed reader", "unreadable file", "skipped line")
+
 
 def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
     """Readers, folders and files with an error or skipped lines. A reader has no path."""
@@ -33,6 +35,15 @@ def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
         """,
         [clock.now()],
     )
+
+
+def counted_by_kind(ledger: Ledger) -> dict[str, int]:
+    """How many there are of each of LOG_FAULTS, if any."""
+    found = unreadable(ledger)
+    readers = sum(fault["path"] is None for fault in found)
+    files = sum(bool(fault["error"]) for fault in found) - readers
+    numbers = (readers, files, sum(fault["skipped_lines"] for fault in found))
+    return {kind: number for kind, number in zip(LOG_FAULTS, numbers, strict=True) if number}
 
 
 def outages(ledger: Ledger) -> list[str]:

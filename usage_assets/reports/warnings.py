@@ -4,8 +4,10 @@ from usage_assets.ledger import faults, tally
 from usage_assets.ledger.prices import unmatched_names
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Row
-from usage_assets.words import counted, dollars
+from usage_assets.team.coverage import name_of
+from usage_assets.words import counted, counts, dollars
 
+_MOST_NAMED = 3
 _DOUBTS = {
     "estimated_usd": "is estimated",
     "agent_reported_usd": "is as the agent reported it",
@@ -18,20 +20,8 @@ def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> l
     said = faults.outages(ledger)
     if loss := tally.loss(ledger.db, ledger.home):
         said.append(f"Warning: {loss}")
-    if silent := sum(machine["status"] != "ok" for machine in machines):
-        said.append(
-            f"Warning: {silent} of {counted(len(machines), 'machine')} late or missing, so recent "
-            "figures may be too low. See `usage-assets report machine`."
-        )
-    unreadable = faults.unreadable(ledger)
-    readers = sum(fault["path"] is None for fault in unreadable)
-    counts = {
-        "failed reader": readers,
-        "unreadable file": sum(bool(fault["error"]) for fault in unreadable) - readers,
-        "skipped line": sum(fault["skipped_lines"] for fault in unreadable),
-        "unpriced event": unpriced_events,
-    }
-    if left_out := ", ".join(counted(number, noun) for noun, number in counts.items() if number):
+    said += [f"{text} See `usage-assets report machine`." for text in team_warnings(machines)]
+    if left_out := counts(faults.counted_by_kind(ledger) | {"unpriced event": unpriced_events}):
         said.append(f"Warning: {left_out}. See `usage-assets doctor`.")
     if barren := ", ".join(faults.barren_providers(ledger)):
         said.append(f"Warning: no usage in the logs of {barren}. See `usage-assets doctor`.")
@@ -39,6 +29,19 @@ def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> l
         said.append(
             f"Warning: no model matches your prices for {unmatched}. See `usage-assets doctor`."
         )
+    return said
+
+
+def team_warnings(machines: list[Row]) -> list[str]:
+    said = []
+    if silent := sum(machine["status"] != "ok" for machine in machines):
+        said.append(
+            f"Warning: {silent} of {counted(len(machines), 'machine')} late or missing, so recent "
+            "figures may be too low."
+        )
+    if faulty := [f"{name_of(m)} ({counts(m['left_out'])})" for m in machines if m["left_out"]]:
+        more = f" and {len(faulty) - _MOST_NAMED} more" if len(faulty) > _MOST_NAMED else ""
+        said.append(f"Warning: some usage is left out for {', '.join(faulty[:_MOST_NAMED])}{more}.")
     return said
 
 

@@ -10,6 +10,10 @@ from pathlib import Path
 from usage_assets.config.team import Team, label
 from usage_assets.errors import UserError
 
+# Stands for all short-lived machines, which would otherwise leave a folder and a status each.
+EPHEMERAL = "ephemeral"
+
+_CERTAIN_HOME = re.compile(r"(?:[a-z]:|/mnt/[a-z]|/var)?/(?:home|users)/[^/]+|/root|~", re.I)
 _HOME_FOLDER = re.compile(r"(?:.*/(?:home|users)/[^/]+|/root|~|[a-z]:)?", re.I)
 # Some agents name a folder after a whole path, with dashes for its slashes.
 _FLATTENED_PATH = re.compile(r"^(?:[a-z]-)?-|(?:^|-)(?:home|Users)-.*-|%2F|^[0-9a-f]{32,}$")
@@ -21,11 +25,11 @@ class Sender:
     machine: str
 
     @classmethod
-    def of(cls, team: Team, person: str | None = None, machine: str | None = None) -> "Sender":
-        person = label(person or team.person or getpass.getuser())
-        machine = label(machine or team.machine or socket.gethostname().partition(".")[0])
-        if not person or not machine:
-            raise UserError("A person's or machine's label cannot be blank.")
+    def of(cls, team: Team) -> "Sender":
+        host = EPHEMERAL if team.ephemeral else socket.gethostname().partition(".")[0]
+        person, machine = label(team.person or getpass.getuser()), label(team.machine or host)
+        if not all(0 < len(name.encode(errors="replace")) <= 80 for name in (person, machine)):
+            raise UserError("A person's or machine's label must have 1 to 80 characters.")
         return cls(pseudonym("person", person, team), pseudonym("machine", machine, team))
 
 
@@ -38,15 +42,16 @@ def pseudonym(kind: str, name: str, team: Team) -> str:
 
 
 def project_name(project: str, repository: str | None) -> str | None:
-    """The repository, else the folder's last name unless that would give a home folder away."""
-    if repository:
-        return repository
+    """The repository, else the folder's last name. A home folder gives its owner away by either."""
     path = project.replace("\\", "/").rstrip("/")
     name = path.rpartition("/")[2]
+    if _CERTAIN_HOME.fullmatch(path) or Path(project) == Path.home():
+        return None
     is_private = (
         path.startswith("sha256:")
         or _HOME_FOLDER.fullmatch(path)
         or _FLATTENED_PATH.search(name)
         or name.lower() == Path.home().name.lower()
     )
-    return None if is_private or not name.strip(".") else name
+    sent = repository or (None if is_private or not name.strip(".") else name)
+    return sent and sent[:256]

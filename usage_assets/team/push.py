@@ -1,111 +1,222 @@
-"""A laptop's side: send the rows that the team's table does not have yet.
+"""A laptop's side: leave the rows that the team does not have yet in this person's inbox.
 
-No position is kept. The table says what it has, so a kill, a reinstall, a restored backup
-and a recreated table all end in the same state.
+The laptop notes which batch each row went in, and trusts that only while the inbox or the receipt
+names the batch. So after a kill, a damaged file or a lost table, the next push sends it again.
 """
 
 import logging
-from collections.abc import Iterator, Mapping
+import secrets
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-from deltalake import DeltaTable
+import duckdb
+import msgspec
 
+from usage_assets import clock
 from usage_assets.config import Config
 from usage_assets.errors import UserError
-from usage_assets.home import Home
-from usage_assets.lake import StoreError, upkeep
+from usage_assets.home import Home, write_whole
+from usage_assets.lake import StoreError
+from usage_assets.lake.objects import Objects
 from usage_assets.lake.staging import staging
 from usage_assets.lake.store import Store
-from usage_assets.ledger.archive import insert_rows
-from usage_assets.ledger.warehouse import Ledger, open_ledger
-from usage_assets.sql_files import sql
-from usage_assets.team import table as team_table
-from usage_assets.team.labels import Sender, project_name, pseudonym
-from usage_assets.team.table import SCHEMA
+from usage_assets.ledger import faults
+from usage_assets.ledger.warehouse import OFFLINE, Connection, open_ledger
+from usage_assets.team import columns, inbox
+from usage_assets.team.inbox import Folder, Receipt, Status
+from usage_assets.team.labels import EPHEMERAL, Sender
+from usage_assets.team.outgoing import write_outgoing
+from usage_assets.words import counted, counts
+
+_CALL_DIGEST = "md5(epoch_us(ts) || message_id)"
+_TEAM_FILES = (inbox.INBOX, "_delta_log")
 
 logger = logging.getLogger(__name__)
 
 
-def push(home: Home, config: Config, store: Store, sender: Sender) -> int:
-    """Send what is new and a check-in, in one commit. Returns the number of new rows."""
-    with staging(home, "push") as folder:
+@dataclass
+class Push:
+    """What is to be sent. The rows are the table `unsent` of `db`."""
+
+    objects: Objects
+    sender: Sender
+    installation: str
+    status: Status
+    db: Connection
+    folder: Path
+    # Where the table `sent` is kept from one push to the next.
+    memory: Path
+
+    @property
+    def count(self) -> int:
+        return len(self.db.table("unsent"))
+
+    def rows(self) -> list[dict[str, Any]]:
+        unsent = self.db.table("unsent")
+        return [dict(zip(unsent.columns, row, strict=True)) for row in unsent.fetchall()]
+
+    def summary(self) -> str:
+        route = f"to {self.objects.store.uri} as {self.sender.person} on {self.sender.machine}"
+        return f"{self.count:,} new rows and a check-in {route}."
+
+    def send(self) -> None:
+        batches = {}
+        for first in range(0, self.count, inbox.ROWS_PER_BATCH):
+            rows, file = (
+                f"from unsent limit {inbox.ROWS_PER_BATCH} offset {first}",
+                self.folder / str(first),
+            )
+            self.db.sql(rows).write_parquet(str(file), compression="zstd")
+            batches[path := inbox.batch_path(self.sender, file.read_bytes())] = file
+            self.db.execute(
+                f"insert into sent select record_key, ? from ({rows})", [inbox.name_of(path)]
+            )
+        self.db.table("sent").write_parquet(str(draft := self.folder / "sent.parquet"))
+        draft.replace(self.memory)
+        for path, file in batches.items():
+            self._put(path, file.read_bytes())
+        # Last, because it tells the central install that this machine's rows are all there.
+        self._put(
+            inbox.status_path(self.sender, self.installation), msgspec.json.encode(self.status)
+        )
+
+    def _put(self, path: str, content: bytes) -> None:
+        with self.objects.store.explained():
+            self.objects.put(path, content)
+
+
+def push_configured(home: Home, config: Config) -> str:
+    """Push what the ledger has to [team] destination, and say what was sent."""
+    with prepared(home, config, config.team.destination or "") as push:
+        push.send()
+        return f"Sent {push.summary()}"
+
+
+@contextmanager
+def prepared(home: Home, config: Config, uri: str) -> Iterator[Push]:
+    """Compare the ledger with the inbox. Nothing is written to the store."""
+    team, sender = config.team, Sender.of(config.team)
+    store = Store.at(uri, team.storage_options)
+    objects = Objects(store)
+    with staging(home, "push") as folder, duckdb.connect(config=OFFLINE) as db:
+        db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+        db.execute("set temp_directory = ?", [str(folder / "spill")])
         with store.explained():
-            table = team_table.open_or_create(store)
-            sent = _keys_sent(table, sender)
-        with _outgoing(home, config, sender, sent, folder) as (rows, count), store.explained():
-            team_table.append(table, rows)
-        try:
-            with store.explained():
-                partition = ("person_key", team_table.person_key(sender.person))
-                if upkeep.compact(table, team_table.FILE_BYTES, partition):
-                    upkeep.vacuum(table)
-        except StoreError as error:
-            logger.warning("The rows were sent, but small files were not merged. %s", error)
-    return count
+            folders = _own_folders(objects, sender)
+        with open_ledger(home, config) as ledger:
+            write_outgoing(ledger, folder / "rows.parquet")
+            left_out = faults.counted_by_kind(ledger)
+        db.from_parquet(str(folder / "rows.parquet"), hive_partitioning=False).create("outgoing")
+        newest = f"select arg_max({_CALL_DIGEST}, ts) from outgoing where role = 'call'"
+        status = Status(clock.now(), team.ephemeral, left_out, db.sql(newest).fetchall()[0][0])
+        if left_out:
+            logger.warning("Not in this push: %s. See `usage-assets doctor`.", counts(left_out))
+        installation = EPHEMERAL if team.ephemeral else _installation(home)
+        memory = home.own(f"pushed-{sha256(store.uri.encode()).hexdigest()[:16]}.parquet")
+        with store.explained():
+            if not team.machine and not team.ephemeral:
+                sender = _told_apart(objects, db, folders, sender, installation)
+            own = folders.get(sender, Folder())
+            receipt = inbox.read_note(objects, own.receipt, Receipt) or Receipt()
+        _compare(db, sender, memory, own, receipt)
+        yield Push(objects, sender, installation, status, db, folder, memory)
 
 
-def preview(home: Home, config: Config, store: Store, sender: Sender) -> pa.Table:
-    """The rows that `push` would send now. Nothing is written to the store."""
-    with store.explained():
-        table = store.find_table()
-        sent = _keys_sent(table and team_table.checked(table, store), sender)
-    with (
-        staging(home, "push") as folder,
-        _outgoing(home, config, sender, sent, folder) as (rows, _),
-    ):
-        return rows.read_all()
-
-
-def _keys_sent(table: DeltaTable | None, sender: Sender) -> pa.Table:
-    if table is None:
-        return SCHEMA.empty_table().select(["record_key"])
-    theirs = f"person_key = '{team_table.person_key(sender.person)}'"
-    if pa.table(table.scan(["role"], f"{theirs} and role = 'removal'")).num_rows:
+def _own_folders(objects: Objects, sender: Sender) -> dict[Sender, Folder]:
+    root = Path(objects.store.uri)
+    # A bucket's other keys are none of a laptop's business.
+    is_new = objects.store.is_local and not any((root / name).exists() for name in _TEAM_FILES)
+    if is_new and any(not name.startswith((".", *_TEAM_FILES)) for name in objects.store.names()):
+        raise StoreError(f"{root} holds other files. Push to a new or empty folder.")
+    entries = objects.under(inbox.person_path(sender.person))
+    if any(entry.path == inbox.refusal_path(sender.person) for entry in entries):
         raise UserError(
             f"{sender.person} has been removed from this team's table, so nothing was sent. "
             "Stop pushing or, to rejoin, choose another [team] person label."
         )
-    machine = sender.machine.replace("'", "''")
-    return pa.table(table.scan(["record_key"], f"{theirs} and machine = '{machine}'"))
+    return inbox.folders(entries)
 
 
-@contextmanager
-def _outgoing(
-    home: Home, config: Config, sender: Sender, sent: pa.Table, folder: Path
-) -> Iterator[tuple[pa.RecordBatchReader, int]]:
-    """The new rows followed by a check-in, and the number of new rows."""
-    key, push_id = team_table.person_key(sender.person), team_table.new_push_id()
-    path = folder / "rows.parquet"
-    with open_ledger(home, config) as ledger:
-        _name_things(ledger)
-        ledger.db.register("already_sent", sent)
-        labels = {"person": sender.person, "machine": sender.machine, "person_key": key}
-        choices = {"push_id": push_id, "send_branches": config.team.send_branches}
-        count = ledger.value(
-            f"copy ({sql('outgoing_rows')}) to $path", labels | choices | {"path": str(path)}
+def _installation(home: Home) -> str:
+    """A secret of this data folder's, by which the central install follows a change of labels."""
+    path = home.own("installation")
+    if not path.exists():
+        write_whole(path, secrets.token_hex(16).encode())
+    return path.read_text()
+
+
+def _told_apart(
+    objects: Objects,
+    db: Connection,
+    folders: dict[Sender, Folder],
+    sender: Sender,
+    installation: str,
+) -> Sender:
+    """A host name may be another machine's too. The first to push keeps it."""
+    tag = sha256(installation.encode()).hexdigest()[:6]
+    second = replace(sender, machine=f"{sender.machine}-{tag}")
+    if second in folders and folders[second].statuses:
+        return second
+    statuses = folders.get(sender, Folder()).statuses
+    if not statuses or installation in statuses:
+        return sender
+    for status in (inbox.read_note(objects, entry, Status) for entry in statuses.values()):
+        has_its_call = f"from outgoing where {_CALL_DIGEST} = ? limit 1"
+        if status and db.execute(has_its_call, [status.newest_call]).fetchall():
+            return sender
+    logger.warning(
+        "Another machine already pushes as %s on %s, so this one is %s. "
+        "If the two belong to different people, give each a [team] person label.",
+        *(sender.person, sender.machine, second.machine),
+    )
+    return second
+
+
+def _compare(db: Connection, sender: Sender, memory: Path, own: Folder, receipt: Receipt) -> None:
+    """Make the tables `sent` and `unsent`."""
+    db.execute("create table remembered (record_key bigint, batch varchar)")
+    try:
+        db.from_parquet(str(memory), hive_partitioning=False).insert_into("remembered")
+    except duckdb.Error:
+        logger.debug("Nothing is known of earlier pushes, so all is sent.")
+    waiting = [inbox.name_of(batch.path) for batch in own.batches if inbox.has_its_size(batch)]
+    if len(waiting) >= 24:
+        logger.warning(
+            "The central install has not yet taken %s. Is it running, and upgraded?",
+            counted(len(waiting), "earlier upload"),
         )
-    check_in = team_table.notice("check_in", key, push_id, sender.person, sender.machine)
-    with pq.ParquetFile(path) as file:
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            yield from (batch.cast(SCHEMA) for batch in file.iter_batches())
-            yield from check_in.to_batches()
-
-        yield pa.RecordBatchReader.from_batches(SCHEMA, batches()), count
-
-
-def _name_things(ledger: Ledger) -> None:
-    directories = ledger.db.execute("select cwd, project, repository from directories").fetchall()
-    accounts = ledger.db.execute("select distinct account from raw_messages").fetchall()
-    names: dict[str, Mapping[str, str | None]] = {
-        "sent_projects": {cwd: project_name(*project) for cwd, *project in directories},
-        "sent_accounts": {own: pseudonym("account", own, ledger.config.team) for (own,) in accounts}
-        | {"default": "default"},
-    }
-    ledger.db.execute(sql("disguises"))
-    for table, pairs in names.items():
-        ledger.db.execute(f"create or replace temp table {table} (own varchar, sent varchar)")
-        insert_rows(ledger, table, [{"own": own, "sent": sent} for own, sent in pairs.items()])
+    names = columns.listed(column.name for column in columns.SENT)
+    db.execute(
+        f"create table keyed as select {names}, {columns.record_key()} as record_key "
+        "from (select $person as person, $machine as machine, * from outgoing)",
+        {"person": sender.person, "machine": sender.machine},
+    )
+    db.execute(
+        """
+        create table sent as
+        with batches as (
+            select unnest($taken::json::varchar[]) as batch, true as is_taken
+            union all
+            select unnest($waiting::json::varchar[]), false
+        )
+        -- A receipt names only the latest batches, so the newest of ours stands for all before it.
+        select distinct
+            record_key, if(is_taken, max(batch) over (partition by is_taken), batch) as batch
+        from remembered
+        inner join batches using (batch)
+        -- A row that has been relabelled is sent again if its old label comes back.
+        semi join keyed using (record_key)
+        """,
+        {
+            "taken": msgspec.json.encode(receipt.batches).decode(),
+            "waiting": msgspec.json.encode(waiting).decode(),
+        },
+    )
+    db.execute(
+        "create table unsent as from keyed anti join sent using (record_key) "
+        "order by ts, record_key"
+    )

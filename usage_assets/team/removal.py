@@ -1,54 +1,105 @@
-"""Removing one person: the only thing that ever takes rows out of the archive."""
+"""Keeping removed people out of the team's table and inbox."""
 
 import pyarrow as pa
-from deltalake import write_deltalake
-from pyarrow.fs import FileSelector
+import pyarrow.compute as pc
 
+from usage_assets import clock
 from usage_assets.errors import UserError
-from usage_assets.lake.store import Store
-from usage_assets.lake.upkeep import COMMIT
-from usage_assets.ledger.settings import request_rebuild
+from usage_assets.ledger.removals import person_key, remove, removed_keys
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.team import table as team_table
+from usage_assets.team import columns
+from usage_assets.team import inbox as layout
+from usage_assets.team.intake import SET_ASIDE, Inbox
+from usage_assets.team.table import FILE_SCHEMA, File, Table, new_push_id
 
 
-def remove_from_table(store: Store, person: str, *, is_archived: bool) -> int:
-    """Replace a person's rows with a mark, delete their files, and count the rows.
+def remove_person(ledger: Ledger, inbox: Inbox, table: Table, person: str) -> int:
+    """Delete a person here and in the store, and count their rows. The ledger must be level."""
+    key = person_key(person)
+    rows: int = ledger.value(
+        "select (select count(*) from raw_messages where person = $1) "
+        "+ (select count(*) from raw_sessions where person = $1)",
+        [person],
+    )
+    is_known = (
+        key in removed_keys(ledger)
+        or any(sender.person == person for sender in inbox.folders())
+        or any(file.person_key == key for file in table.files())
+        or ledger.value(
+            "select $1 in (select person from machine_coverage) "
+            "or $1 in (select person from team_members)",
+            [person],
+        )
+    )
+    if not rows and not is_known:
+        raise UserError(f"Nobody has pushed to {inbox.objects.store.uri} as {person!r}.")
+    # First, so that whatever a kill leaves undone in the store, the next load does.
+    with ledger.transaction():
+        remove(ledger, [key], [person])
+    enforce(ledger, inbox, table)
+    empty_inbox(inbox, person)
+    _remove_named_rows(table, person)
+    return rows
 
-    The mark stops their later pushes, and has every central install drop them at its next read.
-    """
-    key = team_table.person_key(person)
-    theirs = f"person_key = '{key}'"
-    with store.explained():
-        table = team_table.checked(store.table(), store)
-        roles = pa.table(table.scan(["role"], theirs))["role"].to_pylist()
-        if not roles and not is_archived:
-            raise UserError(f"Nobody has pushed to {store.uri} as {person!r}.")
-        mark = team_table.notice("removal", key, team_table.new_push_id())
-        write_deltalake(table, mark, mode="overwrite", predicate=theirs, commit_properties=COMMIT)
-        # Unlike a vacuum, this also takes what killed pushes left, and spares others' history.
-        current = {uri.rpartition("/")[2] for uri in table.file_uris()}
-        files = store.files()
-        for file in files.get_file_info_selector(FileSelector(f"person_key={key}")):
-            if file.is_file and file.base_name not in current:
-                files.delete_file(file.path)
-    return sum(role not in ("check_in", "removal") for role in roles)
+
+def enforce(ledger: Ledger, inbox: Inbox, table: Table) -> None:
+    """Delete what removed people have in the store, such as after it was lost and filled again."""
+    if not (removed := removed_keys(ledger)):
+        return
+    files = table.files()
+    for key in removed:
+        theirs = [file for file in files if file.person_key == key]
+        if [(file.partition, file.rows) for file in theirs] != [(key, 1)] or not _is_mark(
+            table, theirs[0]
+        ):
+            _replace_with_mark(table, key, theirs)
+    for person in {layout.person_of(entry.path) for entry in inbox.entries}:
+        if person_key(person) in removed:
+            with inbox.contained(person):
+                empty_inbox(inbox, person)
 
 
-def apply_removals(ledger: Ledger, keys: list[str]) -> None:
-    """Drop these people from the archive. Call it inside a transaction."""
-    for key in keys:
-        if ledger.value("select true from team_removals where person_key = ?", [key]):
-            continue
-        ledger.db.execute("insert into team_removals values (?)", [key])
-        deleted = [
-            ledger.value(f"delete from {table} where sha256(person)[:16] = ?", [key])
-            for table in ("raw_messages", "raw_sessions", "machine_coverage")
-        ]
-        if any(deleted):
-            ledger.db.execute(
-                "delete from directories where not exists "
-                "(from raw_messages where cwd = directories.cwd) "
-                "and not exists (from raw_sessions where cwd = directories.cwd)"
-            )
-            request_rebuild(ledger, "removal")
+def empty_inbox(inbox: Inbox, person: str) -> None:
+    """Leave only the refusal, which stops the person's laptops before they send anything."""
+    folder, refusal = layout.person_path(person), layout.refusal_path(person)
+    paths = {entry.path for entry in inbox.entries if entry.path.startswith(f"{folder}/")}
+    if paths == {refusal}:
+        return
+    inbox.objects.put(refusal, b"")
+    for path in paths - {refusal}:
+        inbox.objects.delete(path)
+    inbox.objects.delete_under(folder.replace(layout.INBOX, SET_ASIDE, 1))
+
+
+def _remove_named_rows(table: Table, person: str) -> None:
+    """Delete the rows about a person that others pushed, from a vendor's export or a collector."""
+    theirs = pc.field("named_person") == person
+    rewritten: list[File] = []
+    for file, rows in table.read(table.files()):
+        if len(rows.filter(theirs)):
+            table.commit([(file.partition, rows.filter(theirs.is_null() | ~theirs))], [file])
+            rewritten.append(file)
+    for partition in {file.partition for file in rewritten}:
+        _delete_replaced_files(table, partition)
+
+
+def _is_mark(table: Table, file: File) -> bool:
+    return any(rows["role"].to_pylist() == ["removal"] for _, rows in table.read([file]))
+
+
+def _replace_with_mark(table: Table, key: str, files: list[File]) -> None:
+    """The mark tells other central installs, and laptops that write to the table themselves."""
+    mark: dict[str, object] = dict.fromkeys(columns.REQUIRED, "")
+    mark |= {"role": "removal", "ts": clock.now(), "record_key": 0, "push_id": new_push_id()}
+    table.commit([(key, pa.Table.from_pylist([mark], FILE_SCHEMA))], files)
+    table.damaged -= set(files)
+    for folder in table.objects.folders_in(""):
+        if folder.startswith(f"person_key={key}"):
+            _delete_replaced_files(table, folder.partition("=")[2])
+
+
+def _delete_replaced_files(table: Table, partition: str) -> None:
+    """Unlike a vacuum, this also takes what killed writers left, and spares others' history."""
+    folder = f"person_key={partition}"
+    table.objects.delete_under(folder, but={file.path for file in table.files()})
+    table.objects.delete_under(f"{SET_ASIDE}/{folder}")

@@ -1,82 +1,244 @@
-"""The team's shared table: its columns are everything that ever leaves a laptop."""
+"""The team's Delta table, which the central install writes.
 
+Laptops of the first format still append to it, and refuse any schema but theirs. So the columns
+that came later are in the files without being in the schema, and the files are ours to write.
+"""
+
+import json
 import secrets
-from hashlib import sha256
-from typing import Any
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
+from urllib.parse import unquote
 
 import pyarrow as pa
-from deltalake import DeltaTable, write_deltalake
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
+from deltalake.transaction import AddAction, RemoveAction
 
-from usage_assets import clock
 from usage_assets.lake import StoreError
+from usage_assets.lake.objects import Objects
 from usage_assets.lake.store import Store
-from usage_assets.lake.upkeep import COMMIT, WRITER
+from usage_assets.lake.upkeep import COMMIT
+from usage_assets.ledger.removals import person_key
+from usage_assets.team import columns
+from usage_assets.team.labels import Sender
 
 FORMAT = 1
 FORMAT_PROPERTY = "usage_assets.format"
-# Small, because a central install downloads again whatever a laptop compacts.
-FILE_BYTES = 2 << 20
+REQUESTS_AT_ONCE = 8
 
-
-def _fields(kind: pa.DataType, names: str, *, nullable: bool = True) -> list[pa.Field]:
-    return [pa.field(name, kind, nullable) for name in names.split()]
-
-
+_TYPES = {
+    "varchar": pa.string(),
+    "boolean": pa.bool_(),
+    "integer": pa.int32(),
+    "bigint": pa.int64(),
+    "timestamptz": pa.timestamp("us", "UTC"),
+    "decimal(28, 12)": pa.decimal128(28, 12),
+}
 SCHEMA = pa.schema(
     [
-        *_fields(pa.string(), "person machine role", nullable=False),
-        *_fields(pa.timestamp("us", "UTC"), "ts", nullable=False),
-        *_fields(pa.string(), "provider account message_id session_id", nullable=False),
-        *_fields(pa.string(), "request_id turn_id kind match_on"),
-        *_fields(pa.string(), "parent_session_id origin_session_id"),
-        *_fields(pa.bool_(), "is_subagent is_copy"),
-        *_fields(pa.string(), "project git_branch model vendor speed region grain stop_reason"),
-        *_fields(pa.int64(), "input_tokens output_tokens cache_read_tokens cache_create_tokens"),
-        *_fields(pa.int64(), "cache_create_1h_tokens reasoning_tokens tool_tokens"),
-        *_fields(pa.int64(), "context_tokens web_searches"),
-        *_fields(pa.bool_(), "input_includes_cache output_excludes_reasoning"),
-        *_fields(pa.decimal128(28, 12), "reported_cost_usd"),
-        *_fields(pa.string(), "caveat"),
-        *_fields(pa.int64(), "record_key push_id", nullable=False),
-        *_fields(pa.string(), "person_key", nullable=False),
+        *(pa.field(c.name, _TYPES[c.type], c.name not in columns.REQUIRED) for c in columns.FIRST),
+        pa.field("record_key", pa.int64(), False),
+        pa.field("push_id", pa.int64(), False),
+        pa.field("person_key", pa.string(), False),
+    ]
+)
+FILE_SCHEMA = pa.schema(
+    [
+        *((column.name, _TYPES[column.type]) for column in columns.SENT),
+        *(("record_key", pa.int64()), ("push_id", pa.int64())),
+        # The record_key of each row that this one has taken the place of.
+        ("replaces", pa.list_(pa.int64())),
     ]
 )
 
+# Rows, and the partition that they are in.
+Lot = tuple[str, pa.Table]
+Item, Result = TypeVar("Item"), TypeVar("Result")
 
-def person_key(person: str) -> str:
-    """Names a person's partition, so that paths and the table's log never hold their label."""
-    return sha256(person.encode()).hexdigest()[:16]
+
+class DamagedError(Exception):
+    """A file that is no Parquet of ours."""
+
+
+class File(NamedTuple):
+    path: str
+    # A person's key for what their laptops wrote themselves, else `partition_of` a machine.
+    partition: str
+    size: int
+    rows: int
+    # The span of its rows, in microseconds.
+    first: float
+    last: float
+
+    @property
+    def person_key(self) -> str:
+        return self.partition.partition("-")[0]
+
+
+def partition_of(sender: Sender) -> str:
+    """Digests, so that the table's paths and log never hold a label."""
+    return f"{person_key(sender.person)}-{person_key(sender.machine)}"
+
+
+def is_first_format(partition: str) -> bool:
+    """Whether laptops wrote it themselves, with no check and with ids that are disguised less."""
+    return "-" not in partition
 
 
 def new_push_id() -> int:
     return secrets.randbits(63)
 
 
-def notice(role: str, key: str, push_id: int, person: str = "", machine: str = "") -> pa.Table:
-    """A row that is no usage: a machine's `check_in`, or the mark of a `removal`."""
-    row = dict.fromkeys(("provider", "account", "message_id", "session_id"), "")
-    row |= {"person": person, "machine": machine, "role": role, "person_key": key}
-    numbers = {"ts": clock.now(), "record_key": 0, "push_id": push_id}
-    return pa.Table.from_pylist([row | numbers], SCHEMA)
+def parsed(content: bytes, **constants: object) -> pa.Table:
+    """A Parquet file in FILE_SCHEMA. Columns that it lacks are null, and unknown ones are left."""
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        wanted = set(file.schema_arrow.names).intersection(FILE_SCHEMA.names) - set(constants)
+        found = file.read(list(wanted), use_threads=False)
+        found.validate(full=True)
+        return pa.table(
+            [
+                found[name].cast(kind)
+                if name in wanted
+                else pa.repeat(pa.scalar(constants.get(name), kind), len(found))
+                for name, kind in zip(FILE_SCHEMA.names, FILE_SCHEMA.types, strict=True)
+            ],
+            schema=FILE_SCHEMA,
+        )
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise DamagedError from None
 
 
-def open_or_create(store: Store) -> DeltaTable:
-    table = store.find_table()
-    if table is None:
-        if any(not name.startswith((".", "_delta_log", "person_key=")) for name in store.names()):
-            raise StoreError(f"{store.uri} holds other files. Push to a new or empty folder.")
+def concurrently(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, and only a few items ahead of its reader."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) >= REQUESTS_AT_ONCE:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+@dataclass
+class Table:
+    """Call its methods within `Store.explained`."""
+
+    delta: DeltaTable
+    objects: Objects
+    # Files that `read` found damaged or missing.
+    damaged: set[File] = field(default_factory=set)
+
+    @classmethod
+    def find(cls, objects: Objects) -> "Table | None":
+        delta = _without_links(objects.store).find_table()
+        return delta and cls(_checked(delta, objects.store), objects)
+
+    @classmethod
+    def create(cls, objects: Objects) -> "Table":
+        store = _without_links(objects.store)
         store.make()
+        # Statistics of other columns would leave a removed person's names in the log.
+        settings = {FORMAT_PROPERTY: str(FORMAT), "delta.dataSkippingStatsColumns": "ts"}
         try:
-            table = _create(store)
+            delta = DeltaTable.create(
+                store.uri,
+                SCHEMA,
+                partition_by="person_key",
+                configuration=settings,
+                storage_options=store.options,
+                raise_if_key_not_exists=False,
+            )
         except DeltaError:
             # Another machine may have made it first.
-            if (table := store.find_table()) is None:
+            if (found := cls.find(objects)) is None:
                 raise
-    return checked(table, store)
+            return found
+        return cls(delta, objects)
+
+    def files(self) -> list[File]:
+        """Oldest rows first."""
+        actions = pa.table(self.delta.get_add_actions(flatten=True))
+        if not len(actions):
+            return []
+
+        def edges(name: str, slack: int) -> list[float]:
+            """Statistics are rounded to milliseconds, and may be missing."""
+            known = name in actions.column_names
+            times = actions[name].cast(pa.int64()).to_pylist() if known else [None] * len(actions)
+            return [slack * float("inf") if at is None else at + slack for at in times]
+
+        listed = zip(
+            map(unquote, actions["path"].to_pylist()),
+            actions["partition.person_key"].to_pylist(),
+            actions["size_bytes"].to_pylist(),
+            (rows or 0 for rows in actions["num_records"].to_pylist()),
+            edges("min.ts", -1000),
+            edges("max.ts", 1000),
+            strict=True,
+        )
+        return sorted(map(File._make, listed), key=lambda file: (file.last, file.path))
+
+    def read(self, files: Iterable[File]) -> Iterator[tuple[File, pa.Table]]:
+        """The rows of each file that is sound."""
+
+        def download(file: File) -> tuple[File, pa.Table] | None:
+            try:
+                return file, parsed(self.objects.get(file.path))
+            except (DamagedError, FileNotFoundError):
+                self.damaged.add(file)
+                return None
+
+        return filter(None, concurrently(download, files))
+
+    def commit(self, added: Iterable[Lot], removed: Iterable[File] = ()) -> None:
+        """Add rows, each lot to its partition, and take files out, all at once."""
+        lots = [lot for lot in added if len(lot[1])]
+        actions: list[AddAction | RemoveAction] = list(concurrently(self._upload, lots))
+        actions += [
+            RemoveAction(file.path, True, _millis(), file.size, {"person_key": file.partition})
+            for file in removed
+        ]
+        if actions:
+            self.delta.create_write_transaction(
+                actions, "append", self.delta.schema(), ["person_key"], commit_properties=COMMIT
+            )
+            self.delta.update_incremental()
+
+    def _upload(self, lot: Lot) -> AddAction:
+        partition, rows = lot
+        sink = pa.BufferOutputStream()
+        pq.write_table(rows, sink, compression="zstd", write_statistics=["ts"])
+        content = sink.getvalue().to_pybytes()
+        path = f"person_key={partition}/{secrets.token_hex(16)}.parquet"
+        self.objects.put(path, content)
+        span = pc.min_max(rows["ts"]).as_py()
+        stats = {"numRecords": len(rows), "nullCount": {"ts": 0}}
+        stats |= {f"{edge}Values": {"ts": at.isoformat()} for edge, at in span.items()}
+        values = {"person_key": partition}
+        return AddAction(path, len(content), values, _millis(), True, json.dumps(stats))
 
 
-def checked(table: DeltaTable, store: Store) -> DeltaTable:
+def _millis() -> int:
+    return time.time_ns() // 10**6
+
+
+def _without_links(store: Store) -> Store:
+    """A local commit is a hard link by default, which many network shares cannot make."""
+    return replace(store, options={"allow_unsafe_rename": "true"}) if store.is_local else store
+
+
+def _checked(table: DeltaTable, store: Store) -> DeltaTable:
     metadata = table.metadata()
     written = metadata.configuration.get(FORMAT_PROPERTY, "")
     is_newer = written.isdigit() and int(written) > FORMAT
@@ -85,35 +247,11 @@ def checked(table: DeltaTable, store: Store) -> DeltaTable:
             f"The table at {store.uri} is in a newer format than this release supports. "
             "Upgrade usage-assets; the table has not been changed."
         )
-    columns = [(field.name, field.type) for field in pa.schema(table.schema().to_arrow())]
-    if columns != [(f.name, f.type) for f in SCHEMA] or metadata.partition_columns != [
-        "person_key"
-    ]:
+    found = [(field.name, field.type) for field in pa.schema(table.schema().to_arrow())]
+    is_partitioned = metadata.partition_columns == ["person_key"]
+    if found != [(field.name, field.type) for field in SCHEMA] or not is_partitioned:
         raise StoreError(
             f"The table at {store.uri} has another schema than a team's table, and has not been "
-            "changed. Check the URI: the first push to an empty folder makes the table."
+            "changed. Check [team] source."
         )
     return table
-
-
-def append(table: DeltaTable, rows: Any) -> None:
-    write_deltalake(
-        table,
-        rows,
-        mode="append",
-        target_file_size=8 * FILE_BYTES,
-        writer_properties=WRITER,
-        commit_properties=COMMIT,
-    )
-
-
-def _create(store: Store) -> DeltaTable:
-    return DeltaTable.create(
-        store.uri,
-        SCHEMA,
-        partition_by="person_key",
-        # Statistics of other columns would leave a removed person's names in the log.
-        configuration={FORMAT_PROPERTY: str(FORMAT), "delta.dataSkippingStatsColumns": "ts"},
-        storage_options=store.options,
-        raise_if_key_not_exists=False,
-    )

@@ -1,8 +1,12 @@
 """Several machines that share a table."""
 
-import pyarrow as pa
+from pathlib import Path
 
+from usage_assets.lake.objects import Objects
 from usage_assets.lake.store import Store
+from usage_assets.load import load
+from usage_assets.team.coverage import coverage, name_of
+from usage_assets.team.table import Table
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 from usage_assets_tests.machine import Machine
 
@@ -52,8 +56,24 @@ class Team:
         assert result.exit_code == 0, result.output
         return result.output
 
+    def take(self):
+        """Have the central install take what has been pushed."""
+        self.central().catch_up()
+
     def rows(self, role=None):
-        return pa.table(self.store.table().scan(None, role and f"role = '{role}'")).to_pylist()
+        """The table's rows, with the columns that only its files have."""
+        self.take()
+        table = Table.find(Objects(self.store))
+        rows = [row for _, rows in table.read(table.files()) for row in rows.to_pylist()]
+        return [row for row in rows if role in (None, row["role"])]
+
+    def files(self, pattern):
+        return sorted(Path(self.uri).rglob(pattern))
+
+    def coverage(self, settings=""):
+        with self.central(settings).ledger() as ledger:
+            load(ledger)
+            return {name_of(row): row for row in coverage(ledger)}
 
     def people(self):
         """The person of each of the central install's events, by the call's name."""

@@ -13,8 +13,12 @@ sums as (
     from raw_messages
     semi join (select provider, session_id from added where grain = 'call') using (provider, session_id)
     where load_id < $load and role = 'call' and grain != 'call'
+),
+
+withdrawn as (
+    select provider, match_key, 0 as place from withdrawn_keys where load_id >= $load
 )
 
 select provider, match_key, min(place) as place
-from (select provider, match_key, place from added union all from sums)
+from (select provider, match_key, place from added union all from sums union all from withdrawn)
 group by provider, match_key

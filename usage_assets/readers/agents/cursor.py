@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING
 
+from usage_assets.config.team import label
 from usage_assets.readers import Log, Message, Reader, UnreadableError, rules_beside
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ _COUNTS = (
     "Cache Read",
     "Output Tokens|Output",
 )
+# Only a team's export has it.
+_USER = "User|User Email|Email"
 _FIRST_YEAR = 2023
 
 
@@ -30,18 +33,24 @@ class Export:
     def read(self, log: Log) -> Iterator[Message]:
         from usage_assets.readers.spreadsheet import read_table, times
 
-        table = read_table(log.path, ("Date", "Model", *_COUNTS), ("Total Tokens", "Cost"))
+        table = read_table(log.path, ("Date", "Model", *_COUNTS), ("Total Tokens", "Cost", _USER))
         rows = [row for row in table if not _is_footer(row)]
         # All or nothing: a misread row could never be taken back out of the archive.
         calls = list(map(_call, rows, times([row["Date"] for row in rows])))
         for call, row in zip(calls, rows, strict=True):
             call.reported_cost_usd = _cost(row["Cost"], log) if "Cost" in row else None
+            call.person = _person(row[_USER].text) if _USER in row else None
         seen: Counter[str] = Counter()
-        for call in sorted(calls, key=lambda call: call.ts):
+        for call in sorted(calls, key=lambda call: (call.ts, call.person or "")):
             seen[call.message_id] += 1
             call.turn_id = str(seen[call.message_id])
             call.message_id += f":{call.turn_id}"
             yield call
+
+
+def _person(user: str) -> str:
+    """Calls made with a team's key have no user, and are still not the importer's."""
+    return label(user) if user.strip("-") else "unknown"
 
 
 def _is_footer(row: "dict[str, Cell]") -> bool:
@@ -108,4 +117,4 @@ def _call(row: "dict[str, Cell]", ts: datetime) -> Message:
     )
 
 
-CURSOR = Reader("cursor", lambda: (), [Export()], rules_beside(__file__), version=2)
+CURSOR = Reader("cursor", lambda: (), [Export()], rules_beside(__file__), version=3)

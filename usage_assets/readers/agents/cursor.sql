@@ -9,8 +9,23 @@ with covered as (
         and (exact.ts::date = loose.ts::date or abs(epoch(exact.ts - loose.ts)) <= 1)
     group by loose.message_id
     having count(distinct exact.message_id) >= min(loose.turn_id::integer)
+),
+
+-- The user whom a team's export names outranks whoever pushed the row.
+owned as (
+    select
+        * replace (
+            first(person) over same_row as person, first(machine) over same_row as machine
+        )
+    from messages
+    anti join covered using (message_id)
+    window same_row as (
+        partition by message_id order by person is null, machine is not null, person, machine
+    )
 )
 
-select *, message_id as call_id
-from messages
-anti join covered using (message_id)
+-- A session is one person's day.
+select
+    * replace (concat_ws('~', session_id, sha256(person)[:8]) as session_id),
+    message_id as call_id
+from owned

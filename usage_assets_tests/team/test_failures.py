@@ -8,8 +8,10 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from usage_assets.lake import StoreError, store
+from usage_assets.lake.objects import Objects
+from usage_assets.load import load
 from usage_assets.team import table as team_table
-from usage_assets.team.pull import pull
+from usage_assets.team.pull import TeamTable
 from usage_assets_tests.lake.team import SECRET, s3_options
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 
@@ -85,7 +87,7 @@ def test_a_central_install_answers_from_what_it_has_and_says_so(s3_team, refusin
     assert s3_team.central().totals()["events"] == 1
     assert "access was refused" in caplog.text
     with s3_team.central().ledger() as ledger, pytest.raises(StoreError) as raised:
-        pull(ledger)
+        TeamTable(ledger.config).read(ledger, force=False, progress=None)
     assert "dummy" not in "".join(traceback.format_exception(raised.value.__context__))
     assert not any(SECRET.encode() in f.read_bytes() for f in ledger.home.path.glob("warehouse*"))
 
@@ -109,9 +111,14 @@ def test_credentials_in_a_uri_are_refused_unseen(uri, machine):
     assert "cannot hold a user" in failure(machine, "push", machine.root / "table")
 
 
+def outage(team):
+    with team.central().ledger() as ledger:
+        return load(ledger).outages["team"]
+
+
 def test_a_table_of_another_schema_is_left_alone(team):
     write_deltalake(team.uri, pa.table({"x": [1]}))
-    assert "another schema" in failure(team.laptop("ana"), "push", team.uri)
+    assert "another schema" in outage(team)
     assert DeltaTable(team.uri).version() == 0
 
 
@@ -123,13 +130,14 @@ def test_a_folder_of_other_files_is_left_alone(team):
 def test_a_newer_format_of_ours_asks_for_an_upgrade(team, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(team_table, "FORMAT", 2)
-        team_table.open_or_create(team.store)
-    assert "Upgrade usage-assets" in failure(team.laptop("ana"), "push", team.uri)
+        team_table.Table.create(Objects(team.store))
+    assert "Upgrade usage-assets" in outage(team)
 
 
 @pytest.mark.parametrize("needs", ['1, "minWriterVersion": 8', '4, "minWriterVersion": 2'])
 def test_a_newer_delta_protocol_asks_for_an_upgrade(team, needs):
-    team_table.open_or_create(team.store)
+    team_table.Table.create(Objects(team.store))
     commit = team.root / "table/_delta_log" / f"{1:020}.json"
     commit.write_text(f'{{"protocol": {{"minReaderVersion": {needs}}}}}\n')
-    assert "Upgrade usage-assets" in failure(team.laptop("ana"), "push", team.uri)
+    team.push("ana", "A")
+    assert "Upgrade usage-assets" in outage(team)

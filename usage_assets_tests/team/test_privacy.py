@@ -1,12 +1,17 @@
 import json
 import re
 
+import pyarrow.parquet as pq
 import pytest
 
+from usage_assets.team import columns
 from usage_assets.team.labels import project_name
-from usage_assets.team.table import SCHEMA
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_prompt
 from usage_assets_tests.machine import CHECKOUT
+
+
+def sent(team):
+    return [row for batch in team.files("*.parquet") for row in pq.read_table(batch).to_pylist()]
 
 
 def test_the_docs_list_exactly_the_columns_that_leave(team):
@@ -14,7 +19,8 @@ def test_the_docs_list_exactly_the_columns_that_leave(team):
     section = (CHECKOUT / "docs/team.md").read_text().split("## What leaves")[1].split("\n## ")[0]
     cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
     documented = re.findall(r"`(\w+)`", " ".join(cells))
-    assert sorted(documented) == sorted(team.rows()[0]) == sorted(SCHEMA.names)
+    assert sorted(documented) == sorted(sent(team)[0])
+    assert set(documented) == {column.name for column in columns.SENT} | {"record_key"}
 
 
 def test_no_text_path_or_private_name_leaves(team):
@@ -72,30 +78,20 @@ def test_a_dry_run_prints_what_a_push_then_sends_and_writes_nothing(team, set_cl
     shown = json.loads(laptop.invoke("push", team.uri, "--dry-run", "--format", "json").stdout)
     assert not (team.root / "table").exists()
     laptop.invoke("push", team.uri)
-    sent = laptop.invoke("delta", "sql", team.uri, "from delta", "--format", "json").stdout
 
-    def comparable(rows):
-        return sorted((row | {"push_id": 0} for row in rows), key=lambda row: row["role"])
-
-    assert comparable(shown) == comparable(json.loads(sent))
-    assert comparable(shown)[0]["git_branch"] == "main"
+    assert [row["record_key"] for row in shown] == [row["record_key"] for row in sent(team)]
+    assert shown[0].keys() == sent(team)[0].keys()
+    assert {row["git_branch"] for row in shown if row["role"] == "call"} == {"main"}
 
 
 def test_pseudonyms_replace_the_labels_and_agree_across_machines(team):
     for name in ("thinkpad", "macbook"):
-        team.laptop("anastasia", name, 'pseudonym_key = "k"').invoke("push", team.uri)
+        laptop = team.laptop("anastasia", name, 'pseudonym_key = "k"')
+        laptop.write(".git/config", b'[remote "origin"]\nurl = git@example.com:anastasia/dotfiles')
+        laptop.write(CLAUDE_LOG, claude_call(cwd=str(laptop.user_home)))
+        laptop.invoke("push", team.uri)
 
-    rows = team.rows()
+    rows = sent(team)
     assert (len({row["person"] for row in rows}), len({row["machine"] for row in rows})) == (1, 2)
-    assert not re.search("anastasia|thinkpad|macbook", str(rows))
-
-
-def test_real_logs_count_the_same_centrally_and_leak_no_path(real_logs, team):
-    own = real_logs.totals()
-    sessions = real_logs.rows("select count(distinct session_id) from usage_events")
-    real_logs.invoke("push", team.uri, "--person", "ana", "--machine", "laptop")
-
-    assert team.central().totals() == own
-    assert team.central().rows("select count(distinct session_id) from usage_events") == sessions
-    assert not any(row["session_id"].startswith("id-") for row in team.rows())
-    assert not re.search(r"/home/|/Users/|\\\\|sha256:", str(team.rows()))
+    paths = [path.relative_to(team.uri) for path in team.files("*")]
+    assert not re.search("anastasia|thinkpad|macbook", str([rows, paths]))

@@ -1,0 +1,118 @@
+"""From the team's table to the central archive.
+
+The position is the set of files read, not a version or a time. So it holds through compaction,
+vacuum, expired logs, a recreated table and machines that push late.
+"""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from usage_assets.config.team import label
+from usage_assets.ledger import removals
+from usage_assets.ledger.archive import archive_staged, insert_rows
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.sql_files import sql
+from usage_assets.team import check_ins, columns
+from usage_assets.team.check_ins import CheckIn
+from usage_assets.team.columns import DISGUISED, listed
+from usage_assets.team.coverage import REFUSED
+from usage_assets.team.inbox import Status
+from usage_assets.team.labels import Sender
+from usage_assets.team.table import File, Table, is_first_format
+
+ROWS_PER_BATCH = 400_000
+
+
+def archive(ledger: Ledger, table: Table, files: list[File]) -> int:
+    """Archive these files' rows, and count the new messages."""
+    ledger.db.execute("create or replace temp table new_pushes (push_id bigint)")
+    added = sum(_archive(ledger, batch) for batch in _batches(table, files))
+    with ledger.transaction():
+        # Only now, because one push can span batches.
+        ledger.db.execute("insert into team_pushes select distinct push_id from new_pushes")
+    return added
+
+
+def _batches(table: Table, files: list[File]) -> Iterator[dict[File, pa.Table]]:
+    batch: dict[File, pa.Table] = {}
+    for file, rows in table.read(files):
+        flags = pa.repeat(is_first_format(file.partition), len(rows))
+        batch[file] = rows.append_column("is_first_format", flags)
+        if sum(map(len, batch.values())) >= ROWS_PER_BATCH:
+            yield batch
+            batch = {}
+    if batch:
+        yield batch
+
+
+def _archive(ledger: Ledger, batch: dict[File, pa.Table]) -> int:
+    ledger.db.register("downloaded", pa.concat_tables(batch.values()))
+    has_first_format = any(is_first_format(file.partition) for file in batch)
+    with ledger.transaction():
+        ledger.db.execute(
+            f"""
+            create or replace temp view arrived as
+            from downloaded
+            anti join team_pushes using (push_id)
+            where not {removals.IS_REMOVED if removals.removed_keys(ledger) else "false"};
+            insert into new_pushes select distinct push_id from arrived where push_id is not null
+            """
+        )
+        if has_first_format:
+            _note_first_format(ledger, batch)
+        _stage(ledger, has_first_format)
+        has_withdrawn = _withdraw_replaced(ledger)
+        insert_rows(ledger, "team_files", [{"path": file.path} for file in batch])
+        added = archive_staged(ledger)
+        if has_withdrawn:
+            removals.forget_unused_directories(ledger)
+    ledger.db.execute("drop view arrived")
+    ledger.db.unregister("downloaded")
+    return added
+
+
+def _note_first_format(ledger: Ledger, batch: dict[File, pa.Table]) -> None:
+    """Such files also hold the marks of removals, check-ins, and rows that nobody has checked."""
+    marks = [
+        f.person_key for f, rows in batch.items() if rows["role"].index("removal").as_py() >= 0
+    ]
+    if marks:
+        removals.remove(ledger, marks)
+    named = "person is not null and machine is not null and not " + removals.IS_REMOVED
+    pushes = ledger.db.execute(
+        f"select person, machine, max(ts)::timestamp from arrived where {named} "
+        "and role = 'check_in' and ts between '1970-01-01' and '3000-01-01' group by all"
+    ).fetchall()
+    check_ins.record(ledger, [CheckIn(Sender(*labels), Status(at)) for *labels, at in pushes])
+    refused = ledger.db.execute(
+        f"select person, machine, count(*), null from arrived where {named} "
+        f"and role not in ('check_in', 'removal') and not {columns.is_valid()} group by all"
+    )
+    check_ins.note_faults(ledger, REFUSED, refused.fetchall())
+
+
+def _stage(ledger: Ledger, has_first_format: bool) -> None:
+    disguised = (f"if(is_first_format, {sent}, {name}) as {name}" for name, _, sent in DISGUISED)
+    # The disguises take long to plan, so they are left out where no row needs them.
+    has_own_rows = ledger.value("select exists (from own_rows)")
+    parts = {
+        "is_valid": columns.is_valid(),
+        "identity": columns.identity(),
+        "disguised_identity": columns.identity(disguise=has_own_rows),
+        "disguised": listed(disguised) if has_first_format else "role as role",
+        "own_columns": listed(name for name, *_ in DISGUISED),
+        "own_or_sent": listed(f"coalesce(own.{c}, sent.{c}) as {c}" for c, *_ in DISGUISED),
+    }
+    collectors = list(map(label, ledger.config.team.collectors))
+    ledger.db.execute(sql("stage_team_rows").format(**parts), {"collectors": collectors})
+
+
+def _withdraw_replaced(ledger: Ledger) -> bool:
+    count = 0
+    if ledger.value("select bool_or(is_remade or replaces is not null) from staged"):
+        ledger.db.execute("set variable load = ?", [ledger.state().load + 1])
+        if count := ledger.value(sql("withdraw_replaced")):
+            ledger.set_state(unprocessed=True)
+    ledger.db.execute("alter table staged drop replaces; alter table staged drop is_remade")
+    return bool(count)

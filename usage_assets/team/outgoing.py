@@ -1,0 +1,51 @@
+"""This machine's rows as they leave it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from usage_assets.config.team import label
+from usage_assets.ledger.archive import insert_rows
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.sql_files import sql
+from usage_assets.team import columns
+from usage_assets.team.labels import project_name, pseudonym
+
+_PLACES = """
+    select distinct
+        concat(cwd, chr(10), own_rows.repository),
+        coalesce(project, ''),
+        coalesce(own_rows.repository, directories.repository)
+    from own_rows
+    left join directories using (cwd)
+"""
+
+
+def write_outgoing(ledger: Ledger, path: Path) -> None:
+    """Write every row as Parquet, without the columns that say who sends it."""
+    ledger.db.execute(sql("disguises"))
+    _name_things(ledger)
+    sent = [column for column in columns.SENT if column.name not in ("person", "machine")]
+    query = (
+        sql("outgoing_rows")
+        .replace(
+            "{columns}", columns.listed(f"{how}::{kind} as {name}" for name, kind, how in sent)
+        )
+        .replace("{identity}", columns.identity())
+    )
+    choices = {"send_branches": ledger.config.team.send_branches, "path": str(path)}
+    ledger.db.execute(f"copy ({query}) to $path (format parquet)", choices)
+
+
+def _name_things(ledger: Ledger) -> None:
+    team = ledger.config.team
+    places = ledger.db.execute(_PLACES).fetchall()
+    owners = ledger.db.execute("select distinct account, named_person from own_rows").fetchall()
+    names: dict[str, Mapping[str, str | None]] = {
+        "sent_projects": {own: project_name(*project) for own, *project in places},
+        "sent_accounts": {own: pseudonym("account", own, team) for own, _ in owners}
+        | {"default": "default"},
+        "sent_people": {own: pseudonym("person", label(own), team) for _, own in owners if own},
+    }
+    for table, pairs in names.items():
+        ledger.db.execute(f"create or replace temp table {table} (own varchar, sent varchar)")
+        insert_rows(ledger, table, [{"own": own, "sent": sent} for own, sent in pairs.items()])

@@ -1,0 +1,1 @@
+from usage_assets_tests.lake.conftest import s3_port, s3_team, team  # noqa: F401
