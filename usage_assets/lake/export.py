@@ -6,6 +6,7 @@ they are written, so an export that is killed is finished by the next one.
 
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,8 @@ class Manifest(msgspec.Struct):
     warehouse: str
     format: str
     tables: dict[str, Contents] = {}
+    # Each table's Delta version or its bytes of Parquet, unless it is being written.
+    seals: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def export(home: Home, config: Config, store: Store, file_format: str) -> list[E
             found = _read_manifest(store, file_format, tables)
             before = {name: found.tables.get(name, Contents()) for name in tables}
             for name, contents in before.items():
-                lost = writer.lost(store.child(name), set(contents.digests))
+                lost = writer.lost(store.child(name), set(contents.digests), found.seals.get(name))
                 before[name] = Contents() if lost else contents
         with open_ledger(home, config) as ledger:
             warehouse = _warehouse_id(ledger)
@@ -77,32 +80,44 @@ def export(home: Home, config: Config, store: Store, file_format: str) -> list[E
                 store.make()
                 # A table that is no longer exported is still ours, should it come back.
                 unsure = found.tables | {c.table: _unsure(before[c.table], c) for c in changes}
-                _write_manifest(store, Manifest(warehouse, file_format, unsure))
-                for change in changes:
-                    if change.days or change.is_total:
-                        writer.write(store.child(change.table), change)
-                _write_manifest(store, Manifest(warehouse, file_format, unsure | after))
+                due = {c.table: c for c in changes if c.days or c.is_total}
+                seals = {name: seal for name, seal in found.seals.items() if name not in due}
+                _write_manifest(store, Manifest(warehouse, file_format, unsure, seals))
+                for name, change in due.items():
+                    writer.write(store.child(name), change)
+                    seals[name] = writer.seal(store.child(name))
+                _write_manifest(store, Manifest(warehouse, file_format, unsure | after, seals))
     return [Exported(c.table, c.rows, len(c.days) if c.has_days else None) for c in changes]
 
 
 def take_over(home: Home, config: Config, store: Store, file_format: str) -> None:
-    """Let this warehouse replace the export that another one made."""
+    """Let this warehouse replace another's export, or one that has lost its manifest."""
     with open_ledger(home, config) as ledger:
-        warehouse = _warehouse_id(ledger)
+        warehouse, names = _warehouse_id(ledger), {*LEDGER_TABLES, *ledger.state().marts}
     with store.explained():
-        if (found := _read_manifest(store, file_format)).warehouse:
-            _write_manifest(store, Manifest(warehouse, file_format, found.tables))
+        signed = filter(lambda name: _is_signed(store, name, file_format), names & store.names())
+        known = _read_manifest(store, file_format).tables
+        if tables := {name: Contents() for name in (*known, *signed)}:
+            _write_manifest(store, Manifest(warehouse, file_format, tables))
+
+
+def _is_signed(store: Store, table: str, file_format: str) -> bool:
+    return FORMATS[file_format].is_signed(store.child(table))
 
 
 def _read_manifest(store: Store, file_format: str, tables: Iterable[str] = ()) -> Manifest:
     names = store.names()
     manifest = Manifest("", file_format)
     if MANIFEST in names:
-        try:
+        with suppress(msgspec.DecodeError):
             manifest = msgspec.json.decode(store.get(MANIFEST), type=Manifest)
-        except msgspec.DecodeError:
-            raise UserError(f"{store.uri}/{MANIFEST} is damaged. Export to a new folder.") from None
     if taken := names & {"_delta_log", *tables} - set(manifest.tables):
+        if all(_is_signed(store, table, file_format) for table in taken):
+            raise UserError(
+                f"The export at {store.uri} has lost {MANIFEST}, which says whose it is. "
+                f"To write it again, run `usage-assets export {store.uri} --as {file_format} "
+                "--take-over`."
+            )
         raise UserError(
             f"{store.uri} already holds {min(taken)}, which is not from an export and has "
             "not been changed. Export to a new or empty folder."

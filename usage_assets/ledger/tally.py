@@ -18,15 +18,18 @@ _STATE_AND_SIZE = """
     union all select 'size', count(*)::varchar from raw_messages
 """
 _CALLS = """
-    select count(*), coalesce(bit_xor(record_key), 0), max(ts)
-    from raw_messages where role = 'call' and ts <= ?
+    select
+        (select count(*) from usage_events where ts <= $1),
+        coalesce(bit_xor(record_key), 0),
+        max(ts)
+    from raw_messages where role = 'call' and ts <= $1
 """
 
 
 class Contents(msgspec.Struct, frozen=True):
     # Of each precious table.
     rows: dict[str, int] = {}
-    # The call records up to `newest`. Later ones cannot make up for any of these.
+    # The calls up to `newest`, and a digest of their records. Later ones make up for none.
     calls: int = 0
     digest: int = 0
     newest: datetime | None = None

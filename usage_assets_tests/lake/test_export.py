@@ -116,6 +116,34 @@ def test_a_deleted_table_is_written_again(machine, kind):
     assert export(machine, kind) == {"usage_events": 2}
 
 
+@pytest.mark.parametrize(
+    ("kind", "lost"),
+    [
+        ("delta", "usage_events/day=2026-05-02/*"),
+        ("delta", "usage_events/_delta_log/*0.json"),
+        ("delta", "usage_events/_delta_log/*1.json"),
+        ("delta", "usage_events/_delta_log/*2.json"),
+        ("parquet", "usage_events/day=2026-05-02/*"),
+        ("parquet", "_usage_assets_export.json"),
+        ("delta", "_usage_assets_export.json"),
+    ],
+)
+def test_an_export_that_has_lost_a_file_is_mended(machine, kind, lost):
+    for name, day in zip("ABC", (2, 3, 4), strict=True):
+        log(machine, **{name: day})
+        export(machine, kind)
+    [file] = (machine.root / "out").glob(lost)
+    file.unlink()
+
+    if lost.startswith("_"):
+        assert "--take-over" in run(machine, kind).stderr
+        assert run(machine, kind, "--take-over").exit_code == 0
+    export(machine, kind)
+
+    assert days(machine) == [2, 3, 4]
+    assert export(machine, kind) == {}
+
+
 def test_small_files_of_a_mart_are_merged(machine, monkeypatch):
     monkeypatch.setattr(upkeep, "SMALL_FILES_ALLOWED", 1)
     for name, day in {"A": 1, "B": 2}.items():
