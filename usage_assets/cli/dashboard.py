@@ -59,7 +59,7 @@ def dashboard(port: int, opens: bool, filters: str, target: Path | None, dagster
     if target:
         with reading_progress() as progress:
             feed.catch_up(progress=progress)
-        page, notes = export_page(feed.state, question)
+        page, notes = export_page(feed, question)
         for note in notes:
             warn(note)
         try:

@@ -8,7 +8,8 @@ from hashlib import sha256
 
 from usage_assets import clock
 from usage_assets.dashboard import STATIC, view
-from usage_assets.dashboard.feed import State
+from usage_assets.dashboard.explanation import explanation
+from usage_assets.dashboard.feed import Feed
 from usage_assets.dashboard.question import STACKS, Question
 from usage_assets.dashboard.server import encode
 from usage_assets.errors import UserError
@@ -18,10 +19,12 @@ from usage_assets.reports.filters import Row
 from usage_assets.reports.names import short_projects
 
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_WARNED = "These figures may be too low: the ledger had warnings when this file was made."
 
 
-def export_page(state: State, question: Question) -> tuple[str, list[str]]:
+def export_page(feed: Feed, question: Question) -> tuple[str, list[str]]:
     """The page, and what its maker should know that its readers need not."""
+    state = feed.state
     assert state.snapshot is not None
     # A misspelt filter would pass on more than was meant.
     if question.ignored:
@@ -37,7 +40,7 @@ def export_page(state: State, question: Question) -> tuple[str, list[str]]:
         "base-uri 'none'; form-action 'none'"
     )
     # With no "<" left, no name can end the element or open a comment in it.
-    data = encode(_contents(state, question)).decode().replace("<", "\\u003c")
+    data = encode(_contents(feed, question)).decode().replace("<", "\\u003c")
     page = re.sub(
         r'\b(href|src)="([\w./]+)"',
         lambda link: f'{link[1]}="{_data_url(link[2])}"',
@@ -49,12 +52,12 @@ def export_page(state: State, question: Question) -> tuple[str, list[str]]:
         f'<script type="application/json" id="exported">{data}</script>\n'
     )
     page = page.replace("<title>", f"{added}<title>", 1)
-    return page, [*notes, *filter(None, [state.message])]
+    return page, [*notes, *state.snapshot.warnings]
 
 
-def _contents(state: State, question: Question) -> Row:
+def _contents(feed: Feed, question: Question) -> Row:
     """Only what the question selects: the file is made to be passed on."""
-    snapshot = state.snapshot
+    snapshot = feed.state.snapshot
     assert snapshot is not None
     overviews = {stack: view.overview(snapshot, replace(question, stack=stack)) for stack in STACKS}
     question = replace(question, rows=sys.maxsize)
@@ -65,20 +68,20 @@ def _contents(state: State, question: Question) -> Row:
     if projects := chosen.get("project"):
         chosen["project"] = [snapshot.short_projects.get(name, name) for name in projects]
     days = [day for day in shown["calendar"]["days"] if since <= day[0] <= until]
-    machines = shown["coverage"]
+    machines, barren = shown["coverage"], shown["health"]["barren"] and ["an agent"]
     return {
         "exported_at": clock.now(),
-        "message": "The team's table could not be read." if state.status == "stale" else "",
+        "message": "",
         "filters": chosen,
         "stack": question.stack,
         "charts": {stack: overview["chart"] for stack, overview in overviews.items()},
         "overview": shown
         | {
             "calendar": shown["calendar"] | {"days": days},
-            "health": shown["health"] | {"faults": [], "alerts": []},
+            "health": shown["health"] | {"faults": [], "alerts": [], "barren": barren},
             "choices": {},
-            # An outage names a path, and `message` stands in for it.
-            "warnings": [text for text in snapshot.warnings if text not in state.message],
+            # Their own words may name paths, and what the filters leave out.
+            "warnings": [_WARNED] if snapshot.warnings else [],
             "searched": shown["searched"] and [],
             # These name what the filters leave out.
             "notes": list(filter(None, [shown["period"]["note"]])),
@@ -86,6 +89,9 @@ def _contents(state: State, question: Question) -> Row:
             "budgets": [] if chosen else list(map(_without_paths, snapshot.budgets)),
             "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
         },
+        # The other models are from the whole ledger.
+        "explanation": explanation(feed.home, snapshot.config, dated.filters)
+        | {"calls": [], **({"on_other_models": []} if chosen else {})},
         "details": view.details(snapshot, dated, "project")
         | view.details(snapshot, dated, "session"),
     }

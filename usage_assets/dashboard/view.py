@@ -13,6 +13,7 @@ from usage_assets.dashboard.snapshot import Snapshot
 from usage_assets.reports import names
 from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, NAMED, SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
+from usage_assets.reports.warnings import uncertain_cost
 
 CALENDAR_DAYS = 53 * 7
 MOST_DAILY_BARS = 400
@@ -66,14 +67,15 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
     lists, previous = parts[True], parts[False]
     totals = _totals(lists)
     if used and not totals["events"]:
-        notes.append(f"No use in this period. The last was on {used[-1]}.")
+        notes.append(f"These filters select nothing on these days. Their last use was {used[-1]}.")
     del lists["total"]
     return {
         "period": asdict(period) | {"days": period.days},
         "today": snapshot.today,
         "zone": snapshot.zone,
-        "notes": [*question.ignored, *notes, *filter(None, [period.note])],
+        "notes": [*question.ignored, *filter(None, [period.note]), *notes],
         "totals": totals,
+        "uncertain": uncertain_cost(totals),
         "previous": _totals(previous),
         "lists": lists,
         "chart": _chart(days, period) | {"limit_usd": _daily_limit(snapshot, filters)},

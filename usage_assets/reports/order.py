@@ -1,6 +1,7 @@
 """A report's rows in another order, or only some of them. Its totals stay those of all."""
 
 from dataclasses import replace
+from numbers import Number
 from typing import Any
 
 from usage_assets.errors import UserError
@@ -40,7 +41,7 @@ def _sorted(found: Report, sort: str, order: str | None) -> list[Row]:
     # Whichever way they run, rows without a value come last.
     known = [row for row in found.rows if key(row) is not None]
     unknown = [row for row in found.rows if key(row) is None]
-    is_figure = bool(known) and hasattr(key(known[0]), "real")
+    is_figure = bool(known) and isinstance(key(known[0]), Number)
     return sorted(known, key=key, reverse=order == "desc" if order else is_figure) + unknown
 
 

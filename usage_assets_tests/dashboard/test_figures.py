@@ -9,11 +9,12 @@ from usage_assets.dashboard import view
 from usage_assets.dashboard.feed import Feed
 from usage_assets.dashboard.question import PERIODS, Question
 from usage_assets.errors import UserError
-from usage_assets.ledger import backups, freshness, marts
+from usage_assets.ledger import backups, freshness
 from usage_assets.ledger.days import Days
 from usage_assets.reports.query import report
 from usage_assets.synthetic import generate_home
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.machine import MARTS
 
 TODAY = date(2026, 5, 4)
 CALL = Decimal("0.03")
@@ -79,7 +80,9 @@ def test_a_filter_never_moves_the_default_period(machine, feed):
     machine.write(CLAUDE_LOG, on("2026-02-10", cwd="/old", sessionId="s0"), on(TODAY))
     idle = shown(feed, "project=old")
     assert (idle["period"], idle["totals"]["events"]) == (shown(feed, "")["period"], 0)
-    assert idle["notes"] == ["No use in this period. The last was on 2026-02-10."]
+    assert idle["notes"] == [
+        "These filters select nothing on these days. Their last use was 2026-02-10."
+    ]
 
 
 def test_tracking_is_passed_over_and_an_unknown_filter_is_named(machine, feed):
@@ -144,7 +147,7 @@ def test_what_another_process_loaded_is_shown(machine, feed, is_materialized):
     machine.catch_up()
     if is_materialized:
         with machine.ledger() as ledger:
-            for mart in marts.MARTS:
+            for mart in MARTS:
                 row = [mart, ledger.state().load]
                 ledger.db.execute("insert into mart_watermark values (?, ?, now())", row)
             freshness.settle(ledger, Days(date(2026, 1, 1), TODAY))

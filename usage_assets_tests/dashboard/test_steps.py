@@ -3,8 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from usage_assets_tests.dashboard.test_page import expect_cost
+from usage_assets_tests.dashboard.test_page import MARKUP, expect_cost
 from usage_assets_tests.logs import CLAUDE_LOG, CODEX_LOG, claude_call
+from usage_assets_tests.reports.events import printed
 
 SPRING = "?since=2026-04-01&until=2026-05-31"
 LONG = "platform-payments-reconciliation-and-settlement-service-for-the-region-of-"
@@ -79,6 +80,29 @@ def test_every_row_can_be_reached_and_told_apart_in_an_export_too(machine, serve
         expect(page.locator(".drill")).to_contain_text(f"{LONG}9")
         assert page.evaluate(cut) == 0
         assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_period_a_session_and_an_export_say_why_they_cost_what_they_did(machine, serve, page):
+    tool = claude_call("B")
+    tool["message"]["content"] = [{"type": "tool_use", "name": MARKUP}]
+    machine.write(CLAUDE_LOG, claude_call("A"), tool, claude_call("C", sessionId="s2"))
+    causes = printed(machine, "explain")["causes"]
+    file = machine.root / "usage.html"
+    machine.invoke("dashboard", "--export", file)
+    page.goto(file.as_uri())
+    expect(page.locator(".causes li")).to_have_text(causes)
+
+    page.goto(serve().url)
+    page.get_by_role("button", name="Explain").press("Enter")
+    expect(page.locator(".causes li")).to_have_text(causes)
+    expect(page.locator(".splits")).to_contain_text(MARKUP)
+    page.locator(".session button.row").first.click()
+    page.get_by_role("link", name="call by call").press("Enter")
+    expect(page.locator(".calls tbody tr")).to_have_count(2)
+    machine.append(CLAUDE_LOG, claude_call("D"))
+    expect(page.locator(".calls tbody tr")).to_have_count(3)
+    bars = "Chart.getChart(document.querySelector('.calls canvas')).data.datasets[1].data"
+    assert page.evaluate(bars) == [0.03] * 3
 
 
 def test_nothing_doubtful_looks_well_and_other_years_are_named(machine, serve, page):

@@ -54,6 +54,7 @@ export function page(state) {
     notices,
     coverageCard(overview),
     headline(overview),
+    overview.uncertain.map((text) => h("p.small", null, text)),
     h("div.lead", { "data-key": "lead" },
       chartCard(overview, stack), h("div.side", null, budgets(overview), cache(overview))),
     explainCard(overview, state.isExplained, state.explanation),
