@@ -9,7 +9,12 @@ if TYPE_CHECKING:
 
 
 def report(
-    kind: str = "daily", *, breakdown: str | None = None, refresh: bool = True, **filters: Any
+    kind: str = "daily",
+    *,
+    breakdown: str | None = None,
+    currency: str | None = None,
+    refresh: bool = True,
+    **filters: Any,
 ) -> "Report":
     """Catch up with the logs and return a report, as `usage-assets report` does.
 
@@ -18,7 +23,8 @@ def report(
     from usage_assets.reports.answer import answer
     from usage_assets.reports.filters import Filters
 
-    return answer(kind, Filters.of(**filters), breakdown=breakdown, refresh=refresh).report
+    chosen = Filters.of(**filters)
+    return answer(kind, chosen, breakdown=breakdown, currency=currency, refresh=refresh).report
 
 
 def read_mart(name: str) -> "pd.DataFrame":

@@ -11,6 +11,7 @@ from usage_assets.ledger import faults, repeats
 from usage_assets.ledger.days import Days
 from usage_assets.ledger.ingest import Ingested, LogFiles, Progress
 from usage_assets.ledger.normalize import Changes, normalize
+from usage_assets.ledger.terms import Terms
 from usage_assets.ledger.told_limits import ToldLimits
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Scan, scan
@@ -45,7 +46,7 @@ class Loaded:
 
 
 def local_sources(config: Config, logs: Scan | None = None) -> list[Source]:
-    return [LogFiles(logs or scan(config)), ToldLimits(), Roster(config)]
+    return [LogFiles(logs or scan(config)), ToldLimits(), Terms(config), Roster(config)]
 
 
 def all_sources(config: Config, logs: Scan | None = None) -> list[Source]:

@@ -43,6 +43,9 @@ GROUPS = {
     ),
     "Teams and finance": (
         "push",
+        "bills",
+        "reconcile",
+        "close",
         "export",
         "delta",
     ),

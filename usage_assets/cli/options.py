@@ -47,4 +47,19 @@ def _today(ctx: click.Context | None) -> date:
     return today(expected_zone(home, load_config(home.config)))
 
 
-DAY = _Day()
+class _Month(click.ParamType[date]):
+    name = "month"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        if isinstance(value, date):
+            return value
+        word = value.strip().lower()
+        if word in ("this", "last"):
+            first = _today(ctx).replace(day=1)
+            return first if word == "this" else (first - timedelta(days=1)).replace(day=1)
+        if found := re.fullmatch(r"(2\d{3})(?:[-/.]0?|0|(?=1\d))([1-9]|1[0-2])", word):
+            return date(int(found[1]), int(found[2]), 1)
+        raise click.BadParameter(f"{value!r} is not a month. Write 2026-05, this or last.")
+
+
+DAY, MONTH = _Day(), _Month()

@@ -30,6 +30,7 @@ ALL_KINDS = (*KINDS, *SUPPLIED_KINDS)
     flag_value="model",
     help="Split each row, by model unless told. thread is main against subagents.",
 )
+@click.option("--currency", metavar="CODE", help="For plans and chargeback, at your own rates.")
 @click.option(
     "--start-of-week",
     type=click.Choice(WEEKDAYS, case_sensitive=False),
@@ -57,6 +58,7 @@ ALL_KINDS = (*KINDS, *SUPPLIED_KINDS)
 def report(
     kind: str,
     breakdown: str | None,
+    currency: str | None,
     start_of_week: str,
     sort: str | None,
     order: str | None,
@@ -74,6 +76,7 @@ def report(
             kind,
             Filters(**filters),
             breakdown=breakdown,
+            currency=currency,
             week_start=start_of_week,
             refresh=not no_refresh,
             progress=progress,
@@ -115,5 +118,8 @@ def _print_csv(found: Report) -> None:
     rows, columns = found.rows, found.columns
     if found.breakdown:
         rows = [row | part for row in rows for part in row["breakdown"]]
-        columns = (*KINDS[found.kind].keys, found.breakdown, *MEASURES)
+        if found.kind in KINDS:
+            columns = (*KINDS[found.kind].keys, found.breakdown, *MEASURES)
+        else:
+            columns = (*columns[:2], found.breakdown, *columns[2:])
     print_rows([zoned(row) for row in rows], "csv", columns=columns)

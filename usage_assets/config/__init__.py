@@ -13,6 +13,7 @@ from usage_assets.config.budgets import Budgets
 from usage_assets.config.checks import Alerts, Checks, Purge
 from usage_assets.config.dbt import Dbt
 from usage_assets.config.lake import Export
+from usage_assets.config.money import Bills, Contract, ExchangeRate, Plan, check_terms
 from usage_assets.config.prices import Prices
 from usage_assets.config.section import Section
 from usage_assets.config.team import Team
@@ -50,10 +51,15 @@ class Config(Section, frozen=True):
     purge: Purge = Purge()
     team: Team = Team()
     export: Export = Export()
+    contracts: tuple[Contract, ...] = ()
+    plans: tuple[Plan, ...] = ()
+    exchange_rates: tuple[ExchangeRate, ...] = ()
+    bills: Bills = Bills()
 
     def __post_init__(self) -> None:
         if self.timezone is not None:
             time_zone(self.timezone)
+        check_terms(self.contracts, self.plans, self.exchange_rates)
 
 
 def time_zone(name: str) -> ZoneInfo:

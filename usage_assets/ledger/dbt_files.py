@@ -9,7 +9,7 @@ from pathlib import Path
 
 from usage_assets.config import Config
 from usage_assets.errors import UserError
-from usage_assets.home import config_file
+from usage_assets.home import Home, config_file
 from usage_assets.ledger.schema import MIGRATIONS
 
 MOST_FILES = 5000
@@ -29,10 +29,16 @@ def dbt_project() -> Path:
     return installed if installed.exists() else package.parent / "dbt_marts"
 
 
-def project_files(config: Config) -> dict[str, bytes]:
+def money_signal(home: Home) -> Path:
+    """Exists once a bill is imported or a month closed, for code that opens no warehouse."""
+    return home.own("money")
+
+
+def project_files(home: Home, config: Config) -> dict[str, bytes]:
     """The contents of each file, by its path in the project."""
     ours = dbt_project()
-    is_wanted = {"team": bool(config.team.source), "money": False}
+    has_money = config.contracts or config.plans or money_signal(home).exists()
+    is_wanted = {"team": bool(config.team.source), "money": bool(has_money)}
     files = {name: ours / name for name in ("dbt_project.yml", "profiles.yml")}
     for path in _walk(ours):
         if path.parts[0] in _KINDS and is_wanted.get(path.parts[1], True):

@@ -176,7 +176,8 @@ def are_current(ledger: Ledger) -> bool:
         ledger.home.marts.exists()
         and state.published == edition(ledger)
         and not lagging_marts(ledger)
-        and state.mart_models == dbt_files.digest(dbt_files.project_files(ledger.config))
+        and state.mart_models
+        == dbt_files.digest(dbt_files.project_files(ledger.home, ledger.config))
     )
 
 

@@ -57,7 +57,7 @@ class Project:
     @classmethod
     def parsed(cls, home: Home, config: Config) -> "Project":
         """From a cache that lasts until a file of the project, or dbt, changes."""
-        files = dbt_files.project_files(config)
+        files = dbt_files.project_files(home, config)
         key = dbt_files.digest(files | {version("dbt-core"): version("dbt-duckdb").encode()})
         cache = home.dbt / f"parsed-{key}"
         home.dbt.mkdir(mode=0o700, exist_ok=True)

@@ -68,7 +68,7 @@ class Planner:
         self.watcher.logs.follow(config)
         versions = {source.name: version for source, version in self.watcher.poll(config)}
         own_files = map(_modified, (self.home.config, self.home.change_signal, self.home.marts))
-        inputs = _digest(versions, dbt_files.project_files(config), _RELEASE, *own_files)
+        inputs = _digest(versions, dbt_files.project_files(self.home, config), _RELEASE, *own_files)
         runs = list(filter(is_ours, instance.get_runs(limit=3 * len(RETRY_SECONDS))))
         days = self._requestable_days(config)
         state = _digest(inputs, days, [(run.run_id, run.status) for run in runs[:2]])

@@ -22,8 +22,11 @@ from usage_assets.team.coverage import coverage
 TEAM_KINDS = ("person", "team", "machine")
 # Kinds that are no grouping of the events. Each names a function from a ledger and filters to a
 # Report, which is imported only when it is asked for. cli/<kind>_table.py prints its table.
-SUPPLIED_KINDS: dict[str, str] = {
-    "limits": "usage_assets.reports.limits:report",
+# It is also given those of the options named after it that the user has set.
+SUPPLIED_KINDS: dict[str, tuple[str, ...]] = {
+    "limits": ("usage_assets.reports.limits:report",),
+    "plans": ("usage_assets.money.plans:report", "currency"),
+    "chargeback": ("usage_assets.money.chargeback:report", "breakdown", "currency"),
 }
 
 
@@ -70,19 +73,23 @@ def answer(
     filters: Filters,
     *,
     breakdown: str | None = None,
+    currency: str | None = None,
     week_start: str = "monday",
     refresh: bool = True,
     progress: Progress | None = None,
 ) -> Answer:
     """The lock is free again when this returns."""
+    function, *known = SUPPLIED_KINDS.get(kind, ("", "breakdown"))
+    options = {"breakdown": breakdown, "currency": currency and currency.strip().upper()}
+    options = {name: value for name, value in options.items() if value}
+    if unknown := options.keys() - known:
+        raise UserError(f"The {kind} report has no {min(unknown)}.")
     with caught_up(refresh, progress) as reading:
         ledger, zone = reading.ledger, reading.zone(filters)
-        if kind in SUPPLIED_KINDS:
+        if function:
             from pkgutil import resolve_name
 
-            if breakdown:
-                raise UserError(f"The {kind} report has no breakdown.")
-            found = resolve_name(SUPPLIED_KINDS[kind])(ledger, filters)
+            found = resolve_name(function)(ledger, filters, **options)
         else:
             found = report(
                 ledger.db, kind, filters, breakdown=breakdown, week_start=week_start, zone=zone

@@ -53,6 +53,7 @@ select
     ts,
     timezone($zone, ts::timestamptz)::date as day,
     model,
+    nullif(vendor, '') as vendor,
     priced_model,
     coalesce(priced_speed, speed) as speed,
     grain,

@@ -1,0 +1,122 @@
+-- A cell is the use of one model, or the fee of one plan, by one person on one day. A cell that has
+-- changed is walked from its frozen state to today's, one cause at a time. Each step reverses the
+-- state before it and posts the state after it, so the steps always add up to the whole change.
+with months as (
+    select * from {{ ref('closed_months') }}
+),
+
+-- Corrections that later months froze count too, so that none is posted twice.
+frozen as (
+    select
+        day, kind, person, provider, account, item, speed, cost_centre,
+        team, plan, times, list_rates,
+        sum(columns('events$|_tokens$|^seats$'))::bigint,
+        sum(columns('_usd$'))::decimal(28, 12)
+    from {{ source('money', 'closed_charges') }}
+    semi join months using (recorded_at)
+    group by all
+    having sum(events) != 0 or sum(seats) != 0
+),
+
+latest as (
+    select * exclude (idle_seats)
+    from {{ ref('charges') }}
+    where date_trunc('month', day) in (select month from months)
+),
+
+-- People who have been removed share one name, so their cells are not paired.
+changed as (
+    select
+        day, kind, person, provider, account, item, speed, cost_centre,
+        if(frozen.team is null, null, frozen) as old,
+        if(latest.team is null, null, latest) as new
+    from (select *, if(person = 'removed', 1, 0) as side from frozen) as frozen
+    full join (select *, if(person = 'removed', 2, 0) as side from latest) as latest
+        using (day, kind, person, provider, account, item, speed, cost_centre, side)
+    where frozen is distinct from latest
+),
+
+measured as (
+    select
+        *,
+        [old.input_tokens, old.output_tokens, old.cache_read_tokens, old.cache_create_tokens]
+            as old_tokens,
+        [new.input_tokens, new.output_tokens, new.cache_read_tokens, new.cache_create_tokens]
+            as new_tokens,
+        old_tokens = new_tokens and old.events = new.events and kind = 'use' as is_same_use,
+        sum(coalesce(list_sum(new_tokens), 0) - coalesce(list_sum(old_tokens), 0)) over same_item
+            as more_tokens,
+        sum(coalesce(new.events, 0) - coalesce(old.events, 0)) over same_item as more_events
+    from changed
+    window same_item as (partition by date_trunc('month', day), person, provider, item)
+),
+
+explained as (
+    select
+        *,
+        -- What the frozen calls cost at today's prices.
+        case
+            when is_same_use then new.list_cost_usd
+            when new.list_rates is null or new.list_rates = old.list_rates then old.list_cost_usd
+            else (
+                list_dot_product(old_tokens, new.list_rates) * coalesce(
+                    old.list_cost_usd / nullif(list_dot_product(old_tokens, old.list_rates), 0), 1e-6
+                )
+            )::decimal(28, 12)
+        end as repriced_usd,
+        case
+            when person = 'removed' then 'removal'
+            when kind = 'seat' then 'plan_change'
+            when more_tokens = 0 and more_events = 0 then 'reallocation'
+            when more_tokens >= 0 then 'late_use'
+            else 'recount'
+        end as last_cause
+    from measured
+),
+
+steps (step, cause) as (
+    values (1, 'team_move'), (2, 'price_change'), (3, 'contract_change'), (4, 'plan_change'), (5, null)
+),
+
+states as (
+    select
+        explained.*,
+        coalesce(steps.cause, last_cause) as cause,
+        sides.sign,
+        steps.step - (sides.sign < 0)::integer as done,
+        if(done = 5 or (done >= 2 and is_same_use), new, old) as counts,
+        coalesce(new, old) as target
+    from explained
+    cross join steps
+    cross join (values (1), (-1)) as sides (sign)
+    where counts is not null
+),
+
+posted as (
+    select
+        cause, day, kind, person, provider, account, item, speed, cost_centre,
+        if(done >= 1, target.team, old.team) as team,
+        if(done >= 4, target.plan, old.plan) as plan,
+        if(done >= 3, target.times, old.times) as times,
+        if(done >= 2, target.list_rates, old.list_rates) as list_rates,
+        sum(sign * counts.events)::bigint as events,
+        sum(sign * counts.unpriced_events)::bigint as unpriced_events,
+        sum(sign * counts.input_tokens)::bigint as input_tokens,
+        sum(sign * counts.output_tokens)::bigint as output_tokens,
+        sum(sign * counts.cache_read_tokens)::bigint as cache_read_tokens,
+        sum(sign * counts.cache_create_tokens)::bigint as cache_create_tokens,
+        sum(sign * counts.seats)::bigint as seats,
+        0::bigint as idle_seats,
+        sum(sign * if(done between 2 and 4, repriced_usd, counts.list_cost_usd))::decimal(28, 12)
+            as list_cost_usd,
+        sum(sign * counts.seat_cost_usd)::decimal(28, 12) as seat_cost_usd
+    from states
+    group by all
+)
+
+select *
+from posted
+where (
+    events, unpriced_events, input_tokens, output_tokens, cache_read_tokens, cache_create_tokens,
+    seats, list_cost_usd, seat_cost_usd
+) != (0, 0, 0, 0, 0, 0, 0, 0, 0)

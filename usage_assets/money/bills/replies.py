@@ -1,0 +1,254 @@
+"""Saved replies of Anthropic's and OpenAI's admin APIs. One is whole only with all its pages."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from usage_assets.money.bills.line import (
+    Bill,
+    Format,
+    Line,
+    charge_named,
+    check_bucket,
+    check_currency,
+    named,
+    openai_cost,
+    openai_usage,
+    token_type,
+    utc,
+)
+from usage_assets.readers import UnreadableError
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+Seconds = Annotated[int, msgspec.Meta(ge=0, le=10**10)]
+
+
+class AnthropicCost(Struct):
+    # In cents.
+    amount: Decimal
+    currency: str | None = None
+    workspace_id: str | None = None
+    model: str | None = None
+    cost_type: str | None = None
+    token_type: str | None = None
+
+    def line(self, ts: datetime) -> Line:
+        check_currency(self.currency)
+        return Line(
+            ts=ts,
+            workspaces=named(self.workspace_id),
+            model=self.model,
+            charge=charge_named(self.cost_type),
+            token_type=token_type(self.token_type),
+            amount_usd=_checked(self.amount) / 100,
+        )
+
+
+class AnthropicUsage(Struct):
+    uncached_input_tokens: Count
+    output_tokens: Count
+    cache_read_input_tokens: Count = 0
+    cache_creation: dict[str, Count] | None = None
+    api_key_id: str | None = None
+    workspace_id: str | None = None
+    model: str | None = None
+
+    def line(self, ts: datetime) -> Line:
+        return Line(
+            ts=ts,
+            keys=named(self.api_key_id),
+            workspaces=named(self.workspace_id),
+            model=self.model,
+            input_tokens=self.uncached_input_tokens,
+            output_tokens=self.output_tokens,
+            cache_read_tokens=self.cache_read_input_tokens,
+            cache_create_tokens=sum((self.cache_creation or {}).values()),
+        )
+
+
+class Amount(Struct):
+    value: Decimal | None = None
+    currency: str | None = None
+
+
+class OpenAICost(Struct):
+    amount: Amount | None = None
+    line_item: str | None = None
+    model: str | None = None
+    token_type: str | None = None
+    api_key_id: str | None = None
+    project_id: str | None = None
+    project_name: str | None = None
+
+    def line(self, ts: datetime) -> Line:
+        amount = self.amount or Amount()
+        check_currency(amount.currency)
+        line = Line(
+            ts=ts,
+            keys=named(self.api_key_id),
+            workspaces=named(self.project_id, self.project_name),
+            model=self.model,
+            amount_usd=_checked(amount.value or Decimal(0)),
+        )
+        return openai_cost(line, self.line_item, self.token_type)
+
+
+class OpenAIUsage(Struct):
+    input_tokens: Count
+    output_tokens: Count
+    input_cached_tokens: Count | None = None
+    input_cache_write_tokens: Count | None = None
+    api_key_id: str | None = None
+    project_id: str | None = None
+    model: str | None = None
+
+    def line(self, ts: datetime) -> Line:
+        line = Line(
+            ts=ts,
+            keys=named(self.api_key_id),
+            workspaces=named(self.project_id),
+            model=self.model,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            cache_read_tokens=self.input_cached_tokens or 0,
+            cache_create_tokens=self.input_cache_write_tokens or 0,
+        )
+        return openai_usage(line)
+
+
+# Each kind of result, by its vendor and a field that only it has.
+_RESULTS: dict[tuple[str, str], tuple[Format, Any]] = {
+    ("anthropic", "amount"): (Format("Anthropic cost API", "anthropic"), AnthropicCost),
+    ("anthropic", "uncached_input_tokens"): (
+        Format("Anthropic usage API", "anthropic", "usage"),
+        AnthropicUsage,
+    ),
+    ("openai", "amount"): (Format("OpenAI costs API", "openai"), OpenAICost),
+    ("openai", "output_tokens"): (Format("OpenAI usage API", "openai", "usage"), OpenAIUsage),
+}
+
+
+class Bucket(Struct):
+    results: list[dict[str, Any]]
+    starting_at: datetime | None = None
+    ending_at: datetime | None = None
+    start_time: Seconds | None = None
+    end_time: Seconds | None = None
+
+    def period(self) -> tuple[datetime, datetime]:
+        if self.starting_at and self.ending_at:
+            return utc(self.starting_at), utc(self.ending_at)
+        if self.start_time is None or self.end_time is None:
+            raise UnreadableError("a bucket has no start or no end")
+        start, end = (datetime.fromtimestamp(at, UTC) for at in (self.start_time, self.end_time))
+        return utc(start), utc(end)
+
+
+class Reply(Struct):
+    data: Annotated[list[Bucket], msgspec.Meta(min_length=1)]
+    has_more: bool = False
+
+
+@dataclass
+class Page:
+    file: str
+    vendor: str
+    # None if all its days are idle.
+    format: Format | None
+    starts_at: datetime
+    ends_at: datetime
+    lines: list[Line]
+    has_more: bool
+
+    def follows(self, other: "Page") -> bool:
+        is_alike = self.format == other.format or None in (self.format, other.format)
+        return is_alike and (self.vendor, self.starts_at) == (other.vendor, other.ends_at)
+
+
+def read_pages(path: Path, text: str) -> Iterator[Page]:
+    """One reply, several in a row or in an array, or an array of their buckets."""
+    try:
+        for value in _values(text):
+            is_list = isinstance(value, list)
+            are_buckets = is_list and all(isinstance(v, dict) and "results" in v for v in value)
+            replies = [{"data": value}] if are_buckets else value if is_list else [value]
+            for reply in msgspec.convert(replies, list[Reply], strict=False):
+                yield _page(path.name, reply)
+    except (json.JSONDecodeError, RecursionError):
+        raise UnreadableError("its JSON is cut short or damaged; save the reply again") from None
+    except (msgspec.ValidationError, ValueError) as error:
+        raise UnreadableError(f"not a cost or usage reply of an admin API: {error}") from None
+
+
+def joined(pages: list[Page]) -> Iterator[Bill]:
+    """A bill for each chain of pages. Errors name the file."""
+    waiting = sorted(pages, key=lambda page: (page.starts_at, page.format is None))
+    while waiting:
+        chain = waiting.pop(0)
+        while chain.has_more:
+            following = next((page for page in waiting if page.follows(chain)), None)
+            if following is None:
+                raise UnreadableError(
+                    f"{chain.file}: the reply has more pages, from {chain.ends_at:%Y-%m-%d} on; "
+                    "save each of them, and import them in one command"
+                )
+            waiting.remove(following)
+            chain.format, chain.lines = (
+                chain.format or following.format,
+                chain.lines + following.lines,
+            )
+            chain.ends_at, chain.has_more = following.ends_at, following.has_more
+        try:
+            if chain.format is None:
+                raise UnreadableError("it holds no cost and no usage")
+            yield Bill(chain.file, chain.format, chain.starts_at, chain.ends_at, chain.lines)
+        except UnreadableError as error:
+            raise UnreadableError(f"{chain.file}: {error}") from None
+
+
+def _values(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder(parse_float=Decimal)
+    while text := text.lstrip("\ufeff \t\r\n\x00\x1a"):
+        value, end = decoder.raw_decode(text)
+        yield value
+        text = text[end:]
+
+
+def _page(file: str, reply: Reply) -> Page:
+    vendor = "anthropic" if reply.data[0].starting_at else "openai"
+    periods = [bucket.period() for bucket in reply.data]
+    if len(set(periods)) < len(periods):
+        raise UnreadableError("it has one period twice; save each reply as it came")
+    formats, lines = set(), []
+    for bucket, (start, end) in zip(reply.data, periods, strict=True):
+        check_bucket(start, end)
+        for result in bucket.results:
+            found = next(
+                (_RESULTS[vendor, key] for key in result if (vendor, key) in _RESULTS), None
+            )
+            if found is None:
+                raise UnreadableError("it is a report of neither costs nor messages' tokens")
+            formats.add(found[0])
+            lines.append(msgspec.convert(_whole(result), found[1], strict=False).line(start))
+    if len(formats) > 1:
+        raise UnreadableError("it mixes costs with usage; save each reply as it came")
+    first, last = min(periods)[0], max(periods)[1]
+    return Page(file, vendor, min(formats, default=None), first, last, lines, reply.has_more)
+
+
+def _whole(result: dict[str, Any]) -> dict[str, Any]:
+    """A count that a script has written as 1200.0 is still a count."""
+    return {key: str(v) if isinstance(v, Decimal) else v for key, v in result.items()}
+
+
+def _checked(amount: Decimal) -> Decimal:
+    if not amount.is_finite() or amount.copy_abs() >= 10**11:
+        raise UnreadableError("an amount is more than any bill")
+    return amount

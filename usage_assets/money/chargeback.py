@@ -1,0 +1,143 @@
+"""What each team is charged for each month, in cents that add up."""
+
+from collections import defaultdict
+from decimal import Decimal
+from itertools import groupby
+
+from usage_assets.errors import UserError
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.money import models, months
+from usage_assets.money.cents import apportion, to_cents
+from usage_assets.money.currency import rate_of
+from usage_assets.money.selection import conditions, is_within
+from usage_assets.reports.filters import Filters, Row
+from usage_assets.reports.query import Report
+
+BREAKDOWNS = ("person", "cost_centre", "provider", "model")
+KEYS = ("month", "team", "status", "corrects", "cause")
+COUNTS = ("seats", "idle_seats", "events", "unpriced_events")
+# Each is rounded on its own. What is charged is the last two together.
+_ROUNDED = ("list_cost", "contract_cost", "seat_cost", "metered")
+AMOUNTS = (*_ROUNDED[:3], "charged")
+
+_LINES = """
+    select
+        month, team, if(is_closed, 'closed', 'open') as status, corrects, cause, {part} as part,
+        {is_shown} as is_shown,
+        sum(columns('events$|seats$'))::bigint,
+        sum(list_cost_usd) as list_cost,
+        sum(contract_cost_usd) as contract_cost,
+        sum(seat_cost_usd) as seat_cost,
+        sum(charged_usd - seat_cost_usd) as metered
+    from chargeback_mart
+    where {condition}
+    group by all
+"""
+_ORDER = (
+    "month, corrects nulls first, team = 'unallocated', team, cause, -seat_cost - metered, part"
+)
+_FROZEN_RATES = """
+    select strftime(month, '%Y-%m'), per_usd
+    from closings semi join closed_months using (recorded_at)
+"""
+
+
+def report(
+    ledger: Ledger, filters: Filters, breakdown: str | None = None, currency: str | None = None
+) -> Report:
+    if breakdown not in (None, *BREAKDOWNS):
+        raise UserError(f"The chargeback has these breakdowns: {', '.join(BREAKDOWNS)}.")
+    named = conditions(ledger, filters, ("team", "account", *BREAKDOWNS), "chargeback")
+    # Other teams are rounded too, so that a team's cents are the same however it is asked for.
+    is_shown = named.sql.pop("team", "true")
+    select = _LINES.format(
+        part=breakdown or "null",
+        is_shown=is_shown,
+        condition=" and ".join(["true", *named.sql.values()]),
+    )
+    query = models.query(f"from ({select}) order by {_ORDER}", "chargeback_mart")
+    lines = ledger.rows(query, named.parameters)
+    rows = [
+        _row(list(parts)) for _, parts in groupby(lines, lambda line: [line[key] for key in KEYS])
+    ]
+    _round(rows, "_usd", dict.fromkeys((row["month"] for row in rows), Decimal(1)))
+    shown = [row for row in rows if row["is_shown"] and _is_in_period(row["month"], filters)]
+    figures = [f"{name}_usd" for name in AMOUNTS]
+    labels: tuple[str, ...] = ()
+    if currency:
+        rates = _rates(ledger, currency, {row["month"] for row in shown})
+        _round([row for row in rows if row["month"] in rates], "", rates)
+        figures, labels = [*figures, *AMOUNTS], ("currency", "per_usd")
+        for row in shown:
+            row |= {"currency": currency, "per_usd": rates[row["month"]]}
+    measures = (*figures, *COUNTS)
+    columns = (*KEYS[:2], *measures, *labels, *KEYS[2:])
+    totals = {name: _sum(shown, name) for name in measures}
+    return Report(
+        "chargeback",
+        columns,
+        [_public(row, columns, measures, breakdown) for row in shown],
+        totals | {name: totals[name] or 0 for name in COUNTS},
+        breakdown,
+        named.notes,
+    )
+
+
+def _row(parts: list[Row]) -> Row:
+    sums = {name: _sum(parts, name) for name in (*COUNTS, *_ROUNDED)}
+    return parts[0] | {"exact": sums, "parts": [part | {"exact": part} for part in parts]} | sums
+
+
+def _sum(rows: list[Row], name: str) -> Decimal | int | None:
+    """None only where nothing is known."""
+    known = [row[name] for row in rows if row[name] is not None]
+    return sum(known) if known else None
+
+
+def _round(rows: list[Row], suffix: str, rates: dict[str, Decimal]) -> None:
+    """Give each row and each of its parts its amounts in cents, under names with this suffix."""
+    for name in _ROUNDED:
+        # Corrections carry on from their month's sum, so that together they round as the ledger.
+        so_far: dict[str, Decimal] = defaultdict(Decimal)
+        for (month, corrects), group in groupby(rows, lambda row: (row["month"], row["corrects"])):
+            teams, rate, before = list(group), rates[month], so_far[corrects or month]
+            after = so_far[corrects or month] = before + sum(_exact(teams, name, rate))
+            _share(to_cents(after) - to_cents(before), teams, name, suffix, rate)
+            for team in teams:
+                _share(team[name + suffix] or Decimal(0), team["parts"], name, suffix, rate)
+    for each in (each for row in rows for each in (row, *row["parts"])):
+        each[f"charged{suffix}"] = each[f"seat_cost{suffix}"] + each[f"metered{suffix}"]
+
+
+def _exact(rows: list[Row], name: str, rate: Decimal) -> list[Decimal]:
+    return [(row["exact"][name] or 0) * rate for row in rows]
+
+
+def _share(total: Decimal, rows: list[Row], name: str, suffix: str, rate: Decimal) -> None:
+    for row, cents in zip(rows, apportion(total, _exact(rows, name, rate)), strict=True):
+        row[name + suffix] = None if row["exact"][name] is None else cents
+
+
+def _is_in_period(month: str, filters: Filters) -> bool:
+    first = months.named(month)
+    return is_within(filters, first, months.last_day(first))
+
+
+def _rates(ledger: Ledger, currency: str, wanted: set[str]) -> dict[str, Decimal]:
+    frozen = dict(ledger.db.execute(models.query(_FROZEN_RATES, "closed_months")).fetchall())
+    return {
+        month: rate_of(ledger, currency, months.last_day(months.named(month)), frozen.get(month))
+        for month in sorted(wanted)
+    }
+
+
+def _public(
+    row: Row, columns: tuple[str, ...], measures: tuple[str, ...], breakdown: str | None
+) -> Row:
+    public = {name: row[name] for name in columns}
+    if breakdown:
+        public["breakdown"] = [
+            {breakdown: part["part"]} | {name: part[name] for name in measures}
+            for part in row["parts"]
+        ]
+    return public

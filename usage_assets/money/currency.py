@@ -1,0 +1,31 @@
+"""Dollars in another currency, at the rates that the user gives."""
+
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+
+from usage_assets.errors import UserError
+from usage_assets.home import config_hint
+from usage_assets.ledger.settings import ledger_zone, today
+from usage_assets.ledger.warehouse import Ledger
+
+
+def rates_on(ledger: Ledger, last_day: date) -> dict[str, Decimal]:
+    """What a dollar costs in each currency at the end of a period, or today if that is earlier."""
+    day = min(last_day, today(ledger_zone(ledger)))
+    rates = sorted(ledger.config.exchange_rates, key=lambda rate: rate.since)
+    return {rate.code: rate.per_usd for rate in rates if rate.covers(day)}
+
+
+def rate_of(
+    ledger: Ledger, currency: str, last_day: date, frozen: Mapping[str, Decimal] | None = None
+) -> Decimal:
+    rates = {"USD": Decimal(1), **rates_on(ledger, last_day), **(frozen or {})}
+    if currency not in rates:
+        day = min(last_day, today(ledger_zone(ledger)))
+        lines = (
+            f"[[exchange_rates]]\ncurrency = {currency!r}\n"
+            f"per_usd = 1.00  # put in what one dollar costs\nfrom = {day.replace(day=1)}"
+        )
+        raise UserError(f"There is no rate for {currency} on {day}. {config_hint(lines)}")
+    return rates[currency]

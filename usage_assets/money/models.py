@@ -1,0 +1,31 @@
+"""Runs the dbt models of models/money without dbt, so that commands answer from the same SQL.
+
+It can because they use no Jinja but `ref` and `source`.
+"""
+
+import re
+from collections.abc import Mapping
+
+from usage_assets.ledger.dbt_files import dbt_project
+
+_REF = re.compile(r"\{\{ ref\('(\w+)'\) \}\}")
+_SOURCE = re.compile(r"\{\{ source\('\w+', '(\w+)'\) \}\}")
+
+
+def query(select: str, *models: str, only: Mapping[str, str] | None = None) -> str:
+    """`select`, with these models to select from. `only` has a condition for some sources."""
+    steps: dict[str, str] = {}
+
+    def source(found: re.Match[str]) -> str:
+        table, condition = f"warehouse.{found[1]}", (only or {}).get(found[1])
+        return f"(from {table} where {condition})" if condition else table
+
+    def add(model: str) -> str:
+        if model not in steps:
+            text = (dbt_project() / "models" / "money" / f"{model}.sql").read_text(encoding="utf-8")
+            steps[model] = _REF.sub(lambda found: add(found[1]), _SOURCE.sub(source, text))
+        return model
+
+    for model in models:
+        add(model)
+    return f"with {', '.join(f'{name} as ({text})' for name, text in steps.items())} {select}"
