@@ -71,3 +71,20 @@ def gemini_header(session="g-1", **header):
 def gemini_call(name="m1", *, at=NOON, model="gemini-2.5-pro", **tokens):
     tokens = {"input": 12000, "cached": 8000, "output": 300, "thoughts": 700} | tokens
     return {"id": name, "timestamp": at, "type": "gemini", "model": model, "tokens": tokens}
+
+
+def otel_request(event, resource=None):
+    """One event, as the Collector's file exporter writes it."""
+
+    def attributes(values):
+        return [
+            {"key": key, "value": {"intValue" if isinstance(v, int) else "stringValue": str(v)}}
+            for key, v in (values or {}).items()
+        ]
+
+    record = {"timeUnixNano": "1777896000000000000", "attributes": attributes(event)}
+    batch = {
+        "resource": {"attributes": attributes(resource)},
+        "scopeLogs": [{"logRecords": [record]}],
+    }
+    return {"resourceLogs": [batch]}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from usage_assets import clock
-from usage_assets.ledger import projects
+from usage_assets.ledger import directories
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
 
@@ -21,15 +21,19 @@ def archive_staged(ledger: Ledger) -> int:
     if ledger.value("select bool_or(role = 'limits') from staged"):
         ledger.db.execute(sql("archive_limits"))
     ledger.db.execute("alter table staged drop column if exists limits")
+    news = directories.look_again(ledger, load_id)
     added: int = ledger.value(sql("archive_messages"), {"load": load_id, "now": clock.now()})
     has_sessions = ledger.value("select bool_or(role = 'session') from staged")
     if has_sessions:
         has_sessions = ledger.value(sql("archive_sessions"), {"load": load_id})
-    if added or has_sessions:
-        unseen = "select distinct cwd from staged anti join directories using (cwd) where cwd != ''"
-        _resolve_directories(
-            ledger, [cwd for (cwd,) in ledger.db.execute(unseen).fetchall()], load_id
+    if news:
+        ledger.db.execute(
+            "delete from directories where cwd in (select unnest(?::json::varchar[]))",
+            [msgspec.json.encode([directory.cwd for directory in news]).decode()],
         )
+        insert_rows(ledger, "directories", news)
+        ledger.db.execute(sql("gather_directories"), {"load": load_id})
+    if added or has_sessions or news:
         ledger.set_state(unprocessed=True)
     ledger.db.execute("drop table staged")
     return added
@@ -43,14 +47,3 @@ def insert_rows(ledger: Ledger, table: str, rows: Iterable[object]) -> None:
         f"insert into {table} select unnest(from_json_strict(?, ?), max_depth := 2)",
         [msgspec.json.encode(list(rows)).decode(), msgspec.json.encode(shape).decode()],
     )
-
-
-def _resolve_directories(ledger: Ledger, cwds: list[str], load_id: int) -> None:
-    if not cwds:
-        return
-    rows = [
-        {"cwd": cwd, "project": project.path, "repository": project.repository, "load_id": load_id}
-        for cwd, project in zip(cwds, map(projects.resolve, cwds), strict=True)
-    ]
-    insert_rows(ledger, "directories", rows)
-    ledger.db.execute(sql("resolve_hashed_directories"), {"load": load_id})

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from usage_assets import clock, pricing
-from usage_assets.ledger import faults
+from usage_assets.ledger import comparing, faults
 from usage_assets.ledger.days import ALL_DAYS, Days
 from usage_assets.ledger.prices import look_up_rates
 from usage_assets.ledger.settings import apply_settings, ledger_zone, today
@@ -56,6 +56,7 @@ def normalize(
     if load_id > 1 and ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
         with _joins_as_written(ledger):
             ledger.db.execute(sql("find_keys_of_sessions"), {"load": load_id})
+    comparing.compare(ledger, load_id, anew=recheck == ALL_DAYS)
     if recheck:
         ledger.db.execute(sql("find_keys_of_days"), recheck._asdict())
     if ledger.value("select exists (from raw_messages where grain = 'day')"):

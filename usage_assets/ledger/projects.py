@@ -10,18 +10,22 @@ from usage_assets.readers import repository_name
 
 _WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-# Agents on Windows spell one folder c:\x, C:\x and \\?\C:\x.
-_DRIVE = re.compile(r"^(?:\\\\\?\\)?([a-z]:)(?=[/\\])", re.IGNORECASE)
+# The Codex app makes a worktree for each thread.
+_THREAD_FOLDER = re.compile(r"(?<=[/\\]\.codex[/\\]worktrees[/\\])[^/\\]+[/\\]")
+# Agents on Windows spell one folder c:\x, C:/x, /c:/x and \\?\C:\x.
+_DRIVE = re.compile(r"(?:[/\\]{2}\?[/\\]|/)?([a-z]:)([/\\].*)", re.IGNORECASE)
 
 
 class Project(NamedTuple):
     path: str
     # host/owner/name of the origin remote, the same on every machine.
     repository: str | None = None
+    is_checkout: bool = False
 
 
 def resolve(cwd: str) -> Project:
-    cwd = _DRIVE.sub(lambda drive: drive[1].upper(), cwd)
+    if drive := _DRIVE.fullmatch(cwd):
+        cwd = drive[1].upper() + drive[2].replace("/", "\\")
     # RuntimeError is a loop of links.
     with suppress(OSError, ValueError, RuntimeError):
         start = Path(cwd)
@@ -31,7 +35,7 @@ def resolve(cwd: str) -> Project:
                 break
             if (folder / ".git").exists():
                 return _checkout(folder)
-    return Project(_WORKTREE.sub("", cwd).rstrip("/\\") or cwd)
+    return Project(_THREAD_FOLDER.sub("", _WORKTREE.sub("", cwd)).rstrip("/\\") or cwd)
 
 
 def _checkout(folder: Path) -> Project:
@@ -42,7 +46,8 @@ def _checkout(folder: Path) -> Project:
             git = git.parent.parent.resolve()
             folder = git.parent if git.name.startswith(".") else git
     origin = _ORIGIN.search(_read(git / "config"))
-    return Project(storable(str(folder)), repository_name(origin[1] if origin else None))
+    repository = repository_name(origin[1] if origin else None)
+    return Project(storable(str(folder)), repository, is_checkout=True)
 
 
 def _read(path: Path) -> str:

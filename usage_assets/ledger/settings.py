@@ -9,7 +9,7 @@ from usage_assets import clock
 from usage_assets.config import Config, time_zone
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.ledger import prices
+from usage_assets.ledger import comparing, prices
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.state import State
 from usage_assets.ledger.warehouse import Ledger
@@ -78,7 +78,7 @@ def apply_settings(ledger: Ledger) -> State:
                 for table in ("raw_messages", "limit_readings"):
                     ledger.db.execute(
                         f"update {table} set account = $3 "
-                        "where provider = $1 and source_root = $2 and account != $3",
+                        "where $1 in (provider, 'otel') and source_root = $2 and account != $3",
                         [provider, root, account],
                     )
             if state.timezone:
@@ -93,7 +93,16 @@ def _changed(ledger: Ledger, state: State) -> dict[str, Any]:
     config = ledger.config
     recorded_zone = None if config.timezone else state.timezone
     counting = "".join(
-        map(sql, ("trace_sessions", "count_calls", "with_daily_totals", "price_calls"))
+        map(
+            sql,
+            (
+                *comparing.QUERIES,
+                "trace_sessions",
+                "count_calls",
+                "with_daily_totals",
+                "price_calls",
+            ),
+        )
     )
     installed = {provider: reader.rules for provider, reader in installed_readers()[0].items()}
     labelled = find_roots(config).roots[: len(config.roots)] if config.roots else []

@@ -10,8 +10,8 @@ from usage_assets.readers.fields import (
     repository_name,
     tool_names,
 )
-from usage_assets.readers.log import Log, UnreadableError
-from usage_assets.readers.message import Count, Limit, Message
+from usage_assets.readers.log import Log, UnknownCountersError, UnreadableError
+from usage_assets.readers.message import EXPORTED, TALLY, Count, Limit, Message
 from usage_assets.readers.reader import (
     Reader,
     Source,
@@ -31,6 +31,8 @@ from usage_assets.readers.sources import (
 )
 
 __all__ = [
+    "EXPORTED",
+    "TALLY",
     "Block",
     "Count",
     "Database",
@@ -43,6 +45,7 @@ __all__ = [
     "Record",
     "Source",
     "Sqlite",
+    "UnknownCountersError",
     "UnreadableError",
     "app_folder",
     "data_folder",

@@ -12,6 +12,10 @@ class UnreadableError(Exception):
     """A whole file cannot be read. Users see the message, so it must not quote a conversation."""
 
 
+class UnknownCountersError(Exception):
+    """A record of usage has none of the counters that we know: its format has changed."""
+
+
 @dataclass
 class Log:
     """One reading of one file."""

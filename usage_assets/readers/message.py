@@ -6,6 +6,10 @@ import msgspec
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**13)] | None
 """A token counter. Agents leave counters out or write null; both mean none."""
 
+# Two kinds of call that the ledger judges itself, and a reader's rules never see.
+EXPORTED = "otel"
+TALLY = "tally"
+
 
 class Limit(msgspec.Struct, gc=False):
     """How much of one window of a plan's limit is used."""

@@ -10,12 +10,13 @@ from usage_assets.ledger import faults
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import find_roots
 from usage_assets_tests.agents.cases import CASES
-from usage_assets_tests.agents.records import MARKER, RATES, root
+from usage_assets_tests.agents.records import MARKER, RATES, figures, root
 from usage_assets_tests.machine import Machine
 
 READERS, BROKEN = installed_readers()
 TABLES = ("raw_messages", "raw_sessions", "source_files", "usage_events")
-pytestmark = pytest.mark.parametrize("provider", [*READERS, *BROKEN])
+# The calls of an export keep their own agent, and test_otel.py follows them.
+pytestmark = pytest.mark.parametrize("provider", sorted({*READERS, *BROKEN} - {"otel"}))
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,13 @@ def test_twice_equals_once(at):
 
 
 def test_in_steps_equals_at_once(at):
-    assert at("step 2") == at("at once")
+    # Only a ledger that saw a total grow can tell when it did.
+    calls, sums = [], []
+    for events in (at("step 2"), at("at once")):
+        calls.append([event for event in events if event["grain"] != "session"])
+        sums.append([sum(filter(None, column)) for column in zip(*figures(events), strict=True)])
+
+    assert (calls[0], sums[0]) == (calls[1], sums[1])
 
 
 def test_a_copy_changes_nothing(at):

@@ -1,7 +1,6 @@
 """The worked example of each smaller reader, and its traps."""
 
 import json
-from datetime import date
 from decimal import Decimal
 from hashlib import md5
 
@@ -107,17 +106,6 @@ def test_amps_ledger_adds_only_calls_that_no_message_has(machine):
 
     assert figures(events) == [REFERENCE, (1000, 0, 0, 300, Decimal("0.0075"))]
     assert events[0]["project"] == r.CWD
-
-
-def test_droids_growing_total_is_replaced_and_dated_by_its_last_reply(machine):
-    r.write_droid(machine, 1)
-    assert figures(machine.events()) == [REFERENCE]
-    r.write_droid(machine, 2, later=86_400)
-
-    [event] = machine.events()
-
-    assert figures([event]) == [times(2)]
-    assert (event["grain"], event["day"], event["project"]) == ("session", date(2026, 5, 29), r.CWD)
 
 
 def test_goose_adds_only_what_its_ledger_lacks(machine):

@@ -24,7 +24,9 @@ TOTALS = """
     group by provider
 """
 # A running total is left out: its growth is counted as several events.
-CALLS = "select event_id, day from usage_events where grain != 'session'"
+CALLS = (
+    "select provider, day, model, count(*) from usage_events where grain != 'session' group by all"
+)
 PROMPTS = "select provider, session_id, prompts from session_prompts"
 # Without the notes that Cline's reader kept among the sessions, which a migration drops.
 ARCHIVE = """

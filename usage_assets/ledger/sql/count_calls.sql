@@ -1,9 +1,20 @@
 -- One row for each call of one provider and chunk. The reader's own rules are spliced in.
 create or replace temp table calls as
-with records as materialized (
+with exports as (
+    select
+        of_record_key as record_key,
+        output_tokens as exported_output,
+        speed as exported_speed,
+        person as exported_person
+    from echoes
+    where holds and of_match_key in (select match_key from chunk_keys)
+),
+
+records as materialized (
     -- From here on the four token counters are disjoint and never null.
     select
-        * exclude (source_root, source_path, loaded_at, response_id, repository) replace (
+        raw_messages.* exclude (source_root, source_path, loaded_at, response_id, repository)
+        replace (
             coalesce(tool_tokens, 0) + greatest(
                 0,
                 coalesce(input_tokens, 0) - if(
@@ -12,14 +23,19 @@ with records as materialized (
                     0
                 )
             ) as input_tokens,
-            coalesce(output_tokens, 0)
+            -- A call's export has its final output, and may know its tier and its user.
+            coalesce(greatest(output_tokens, exported_output), 0)
             + if(output_excludes_reasoning, coalesce(reasoning_tokens, 0), 0) as output_tokens,
             coalesce(cache_read_tokens, 0) as cache_read_tokens,
-            coalesce(cache_create_tokens, 0) as cache_create_tokens
+            coalesce(cache_create_tokens, 0) as cache_create_tokens,
+            coalesce(stop_reason, if(exported_output is null, null, 'exported')) as stop_reason,
+            coalesce(speed, exported_speed) as speed,
+            coalesce(person, exported_person) as person
         )
     from raw_messages
+    left join exports using (record_key)
     -- By row id, so that the wide columns are read only where the narrow one has a match.
-    where role = 'call' and provider = $provider and rowid in (
+    where role = 'call' and provider = $provider and raw_messages.rowid in (
         select rowid from raw_messages where match_key in (select match_key from chunk_keys)
     )
 ),
@@ -30,17 +46,95 @@ messages as not materialized (
     anti join (from records where revision > 0) as revised
         on records.message_id = revised.message_id
         and coalesce(records.revision, 0) < revised.revision
+    where coalesce(kind, '') not in ('otel', 'tally')
+),
+
+remainders_of_tallies as (
+    select
+        records.* replace (
+            tallies.input_tokens as input_tokens,
+            tallies.output_tokens as output_tokens,
+            tallies.cache_read_tokens as cache_read_tokens,
+            tallies.cache_create_tokens as cache_create_tokens,
+            tallies.cache_create_1h_tokens as cache_create_1h_tokens,
+            tallies.web_searches as web_searches,
+            'remainder' as caveat
+        )
+    from tallies
+    inner join (from records where kind = 'tally') as records using (match_key, message_id, session_id, ts)
+),
+
+first_hand as materialized (
+    select *, input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens
+    from (
+        select * from (
+{rules}
+        )
+        union all by name
+        select *, message_id as call_id from records where kind = 'otel'
+        union all by name
+        select *, message_id as call_id from remainders_of_tallies
+    )
+    anti join (
+        from echoes where holds and match_key in (select match_key from chunk_keys)
+    ) using (match_key, message_id)
+    where tokens > 0 or reported_cost_usd > 0
+),
+
+-- A session's total is read again as it grows. A counter that fell back was too high before.
+readings as (
+    select
+        * replace (
+            min(input_tokens) over onward as input_tokens,
+            min(output_tokens) over onward as output_tokens,
+            min(cache_read_tokens) over onward as cache_read_tokens,
+            min(cache_create_tokens) over onward as cache_create_tokens,
+            -- Choosing another model, with no new use, rewrites the total too.
+            first_value(model ignore nulls) over sightings as model,
+            first_value(vendor ignore nulls) over sightings as vendor
+        )
+    from first_hand
+    where grain = 'session'
+    window
+        onward as (partition by call_id order by tokens desc),
+        sightings as (partition by call_id, tokens order by ts, load_id, record_key)
+),
+
+-- Each reading counts for what it adds, on its own day and model.
+growth as (
+    select
+        * replace (
+            concat_ws(':', call_id, max(tokens) over before) as call_id,
+            input_tokens - coalesce(max(input_tokens) over before, 0) as input_tokens,
+            output_tokens - coalesce(max(output_tokens) over before, 0) as output_tokens,
+            cache_read_tokens - coalesce(max(cache_read_tokens) over before, 0)
+                as cache_read_tokens,
+            cache_create_tokens - coalesce(max(cache_create_tokens) over before, 0)
+                as cache_create_tokens,
+            cache_create_1h_tokens
+            - least(cache_create_1h_tokens, coalesce(max(cache_create_1h_tokens) over before, 0))
+                as cache_create_1h_tokens,
+            web_searches - least(web_searches, coalesce(max(web_searches) over before, 0))
+                as web_searches,
+            reported_cost_usd
+            - least(reported_cost_usd, coalesce(max(reported_cost_usd) over before, 0))
+                as reported_cost_usd
+        )
+    from readings
+    window before as (
+        partition by call_id order by tokens range between unbounded preceding and 1 preceding
+    )
 ),
 
 billable as materialized (
-    select
-        row_number() over () as row_id,
-        *,
-        input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens
+    select row_number() over () as row_id, *
     from (
-{rules}
+        from first_hand where grain != 'session'
+        union all
+        from growth
+        where input_tokens + output_tokens + cache_read_tokens + cache_create_tokens > 0
+            or reported_cost_usd > 0
     )
-    where tokens > 0 or reported_cost_usd > 0
 ),
 
 -- The largest record has the final counters; the original record has the attribution.
@@ -92,12 +186,16 @@ select
     coalesce(root_session.project, own_session.project, directories.project, 'unknown') as project,
     original.git_branch,
     original.is_subagent or coalesce(own_session.is_subagent, false) as in_subagent,
-    coalesce(chosen.thread_id, original.session_id) as thread_id,
+    -- A compaction reads its thread's context. Other side calls have their own.
+    concat_ws(
+        ':',
+        coalesce(chosen.thread_id, original.session_id),
+        nullif(chosen.thread_kind, 'compaction')
+    ) as thread_id,
     coalesce(chosen.thread_kind, if(in_subagent, 'subagent', 'main')) as thread_kind,
     chosen.subagent_type,
     chosen.tools_called,
-    -- A running total is dated by its latest reading.
-    if(largest.grain = 'session', largest.ts, chosen.first_ts) as ts,
+    chosen.first_ts as ts,
     coalesce(nullif(largest.model, ''), 'unknown') as model,
     coalesce(largest.vendor, '') as vendor,
     coalesce(nullif(lower(largest.speed), ''), 'standard') as speed,

@@ -4,20 +4,35 @@ select
     raw.session_id,
     min(raw.ts) as started_at,
     min(raw.parent_session_id) as parent_session_id,
-    bool_and(raw.is_subagent) as is_subagent,
+    -- An older reader may not have known the parent.
+    coalesce(
+        bool_and(raw.is_subagent) filter (raw.parent_session_id is not null),
+        bool_and(raw.is_subagent)
+    ) as is_subagent,
     arg_min(
-        directories.project,
+        -- A folder that is no checkout here, such as a container's, may hold any repository.
+        if(
+            raw.repository != directories.repository and not directories.is_checkout,
+            coalesce(homes.project, raw.repository),
+            directories.project
+        ),
         (
             raw.is_subagent,
             starts_with(directories.project, 'sha256:'),
             -- A central install that also pushes names its own projects as the team does.
             raw.person is null,
             raw.ts,
+            raw.repository is null,
             raw.cwd
         )
     ) as project
 from raw_sessions as raw
 left join directories on raw.cwd = directories.cwd
+left join (
+    select repository, arg_min(project, (not is_checkout, project)) as project
+    from directories
+    group by repository
+) as homes on raw.repository = homes.repository
 where raw.provider = getvariable('provider')
 group by raw.session_id;
 

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from usage_assets.readers import (
-    Count,
     JsonLines,
     Log,
     Message,
@@ -18,49 +17,16 @@ from usage_assets.readers import (
     Record,
     app_folder,
     folder,
+    from_millis,
+    read_optional,
     rules_beside,
 )
+from usage_assets.readers.agents.claude_side_calls import SideCalls, SideLine
+from usage_assets.readers.agents.claude_usage import Iteration, Totals, Usage, tallies
 
-
-class CacheSplit(Record):
-    ephemeral_1h_input_tokens: Count = None
-
-
-class ServerTools(Record):
-    web_search_requests: Count = None
-
-
-class Counters(Record):
-    input_tokens: Count = None
-    output_tokens: Count = None
-    cache_read_input_tokens: Count = None
-    cache_creation_input_tokens: Count = None
-    cache_creation: CacheSplit | None = None
-
-    def prompt_size(self) -> int:
-        cached = (self.cache_read_input_tokens or 0) + (self.cache_creation_input_tokens or 0)
-        return (self.input_tokens or 0) + cached
-
-    def copy_to(self, call: Message) -> Message:
-        call.input_tokens = self.input_tokens
-        call.output_tokens = self.output_tokens
-        call.cache_read_tokens = self.cache_read_input_tokens
-        call.cache_create_tokens = self.cache_creation_input_tokens
-        split = self.cache_creation
-        call.cache_create_1h_tokens = split.ephemeral_1h_input_tokens if split else None
-        return call
-
-
-class Iteration(Counters):
-    type: str | None = None
-    model: str | None = None
-
-
-class Usage(Counters):
-    speed: str | None = None
-    inference_geo: str | None = None
-    server_tool_use: ServerTools | None = None
-    iterations: list[Iteration] | None = None
+_STEP_KINDS: dict[str | None, str] = {"advisor_message": "advisor", "compaction": "compaction"}
+# What the agent writes in the user's name.
+_NOT_TYPED = ("<local-command-std", "<bash-stdout>", "<task-notification>")
 
 
 class Refusal(Record):
@@ -104,16 +70,35 @@ class Line(Record, rename="camel"):
     forked_from: Fork | None = None
     message: Body | str | None = None
     data: Progress | str | None = None
+    agent_id: str | None = None
+    attribution_agent: str | None = None
+    start_time: int | None = None
+    model_usage: dict[str, Totals] | None = None
+
+
+class SubagentNote(Record, rename="camel"):
+    agent_type: str | None = None
 
 
 class Transcript(Struct, omit_defaults=True):
     session_id: str | None = None
     # The category of a declined attempt is on one line of a response, its usage on another.
     declined: tuple[str | None, str | None] = (None, None)
+    subagent_type: str | None = None
+    first_call: str | None = None
+    # A cost-state line has no time of its own.
+    latest: datetime | None = None
+    # A fork may begin with its prompt being queued, and go on with older lines, unmarked.
+    queued_at: datetime | None = None
 
     def parse(self, line: Line, log: Log) -> list[Message]:
         messages = []
         session_id = line.session_id or self.session_id or log.path.stem
+        if line.timestamp:
+            if self.latest is None:
+                self._open(line, log)
+            if self.latest is None or line.timestamp.timestamp() > self.latest.timestamp():
+                self.latest = line.timestamp
         if session_id != self.session_id and line.cwd and line.timestamp:
             self.session_id = session_id
             messages.append(_message("session", session_id, line, line, session_id))
@@ -125,20 +110,35 @@ class Transcript(Struct, omit_defaults=True):
         elif isinstance(line.data, Progress) and isinstance(line.data.message, Line):
             # A progress line that wraps a whole copy of a subagent's line.
             messages += self._calls(line.data.message, line, session_id)
+        elif line.type == "cost-state" and line.model_usage:
+            run = str(line.start_time or self.first_call or session_id)
+            ts = self.latest or (from_millis(line.start_time) if line.start_time else None)
+            messages += tallies(line.model_usage, run, session_id, ts) if ts else ()
+        if self.queued_at:
+            for message in messages:
+                message.is_copy |= message.role != "session" and message.ts < self.queued_at
         return messages
+
+    def _open(self, first: Line, log: Log) -> None:
+        if first.type == "queue-operation":
+            self.queued_at = first.timestamp
+        elif first.is_sidechain:
+            note = read_optional(log.path.with_suffix(".meta.json"), SubagentNote)
+            self.subagent_type = note.agent_type if note else None
 
     def _calls(self, line: Line, outer: Line, session_id: str) -> list[Message]:
         body = line.message
         if not isinstance(body, Body) or not (usage := body.usage) or body.model == "<synthetic>":
             return []
-        call = usage.copy_to(_message("call", body.id or line.uuid, line, outer, session_id))
+        call = usage.describe(_message("call", body.id or line.uuid, line, outer, session_id))
+        self.first_call = self.first_call or call.message_id
         call.request_id = line.request_id or None
-        call.model, call.speed, call.region = body.model, usage.speed, usage.inference_geo or None
-        call.stop_reason = body.stop_reason
+        call.model, call.stop_reason = body.model, body.stop_reason
+        if line.is_sidechain:
+            call.thread_id = line.agent_id
+            call.subagent_type = line.attribution_agent or self.subagent_type
         if body.stop_reason == "refusal" and body.stop_details:
             call.stop_reason = f"refusal:{body.stop_details.category}"
-        if usage.server_tool_use:
-            call.web_searches = usage.server_tool_use.web_search_requests
         for block in body.content if isinstance(body.content, list) else ():
             if isinstance(block, Block) and block.name:
                 call.tools = [*(call.tools or ()), block.name]
@@ -156,7 +156,7 @@ class Transcript(Struct, omit_defaults=True):
         fallback = next((step for step in iterations if step.type == "fallback_message"), None)
         for index, step in enumerate(iterations):
             is_declined = fallback is not None and step.type == "message"
-            if not is_declined and step.type not in ("advisor_message", "compaction"):
+            if not is_declined and step.type not in _STEP_KINDS:
                 continue
             message_id, category = self.declined
             refusal = f"refusal:{category if message_id == call.message_id else None}"
@@ -167,6 +167,7 @@ class Transcript(Struct, omit_defaults=True):
                 speed=None if step.type == "advisor_message" else call.speed,
                 stop_reason=refusal if is_declined else step.type,
                 tools=None,
+                thread_kind=None if is_declined else _STEP_KINDS[step.type],
                 web_searches=None,
             )
             yield step.copy_to(extra)
@@ -181,6 +182,8 @@ def _is_prompt(line: Line) -> bool:
         return False
     content = line.message.content
     first = content[0] if isinstance(content, list) and content else content
+    if isinstance(first, str):
+        return not first.startswith(_NOT_TYPED)
     # Tool results always come first in their message.
     return not (isinstance(first, Block) and first.type == "tool_result")
 
@@ -200,6 +203,7 @@ def _message(
         message_id=message_id or line.request_id or f"{session_id}@{ts.isoformat()}",
         session_id=session_id,
         ts=ts,
+        revision=int(role == "prompt"),
         origin_session_id=outer.forked_from.session_id if outer.forked_from else None,
         is_subagent=bool(outer.is_sidechain) or line is not outer,
         is_copy=outer.forked_from is not None or line is not outer,
@@ -222,10 +226,18 @@ def _roots() -> Iterator[Path]:
     )
 
 
-_PATTERNS = [
-    "projects/**/*.jsonl",
-    "projects/**/*.jsonl.superseded-*",
-    "local-agent-mode-sessions/**/projects/**/*.jsonl",
-]
+def _patterns(*names: str) -> list[str]:
+    places = ("projects", "local-agent-mode-sessions/**/projects")
+    return [f"{place}/**/{name}" for place in places for name in names]
 
-CLAUDE = Reader("claude", _roots, [JsonLines(_PATTERNS, Line, Transcript)], rules_beside(__file__))
+
+CLAUDE = Reader(
+    "claude",
+    _roots,
+    [
+        JsonLines(_patterns("*.jsonl", "*.jsonl.superseded-*"), Line, Transcript),
+        JsonLines(_patterns("calls.jsonl.record"), SideLine, SideCalls),
+    ],
+    rules_beside(__file__),
+    version=2,
+)

@@ -16,9 +16,12 @@ from usage_assets.readers import (
     Message,
     Reader,
     Record,
+    UnknownCountersError,
     folder,
+    repository_name,
     rules_beside,
 )
+from usage_assets.readers.agents.openclaw import openclaw_homes
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SPEEDS = {"priority": "fast", "default": "standard", "auto": "standard"}
@@ -79,11 +82,12 @@ class RateLimits(Record):
 
 class Git(Record):
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class Settings(Record):
     model: str | None = None
-    service_tier: str | None = ""
+    service_tier: str | None = None
 
 
 class Item(Record):
@@ -114,10 +118,15 @@ class Payload(Record):
     item: Item | None = None
 
 
+class Metadata(Record):
+    compaction_output: bool | None = None
+
+
 class Line(Record):
     type: str | None = None
     timestamp: datetime | None = None
     payload: Payload | None = None
+    metadata: Metadata | None = None
 
 
 class Rollout(Struct, omit_defaults=True):
@@ -137,12 +146,18 @@ class Rollout(Struct, omit_defaults=True):
     speaker: str | None = None
     total: Vector | None = None
     tools: list[str] = []
+    subagent_type: str | None = None
+    is_compacting: bool = False
+    # The first reader took a tier that was left out for the one before.
+    revision: int = 0
 
     def parse(self, line: Line, log: Log) -> Iterator[Message]:
         payload = line.payload
         if payload is None:
             return
         kind = payload.type if line.type in ("event_msg", "response_item") else line.type
+        if line.metadata and line.metadata.compaction_output:
+            self.is_compacting = True
         if kind == "session_meta" and self.thread is None:
             # A later one is a copy of the parent's.
             yield self._open(payload, line, log)
@@ -154,10 +169,7 @@ class Rollout(Struct, omit_defaults=True):
         elif kind == "thread_settings_applied" and (settings := payload.thread_settings):
             self.speaker = payload.thread_id or self.speaker
             self.model = self.model or settings.model
-            if settings.service_tier != "":
-                tier = (settings.service_tier or "default").lower()
-                self.next_speed = _SPEEDS.get(tier, tier)
-                self.speed = self.speed if self.has_called else self.next_speed
+            self._choose_tier(settings.service_tier)
         elif kind == "token_count":
             if payload.info:
                 yield from self._snapshot(payload.info, line, log)
@@ -168,11 +180,22 @@ class Rollout(Struct, omit_defaults=True):
             self.speaker = payload.thread_id or self.speaker
             running = _text((payload.thread_token_usage or payload.usage).vector())
             key = payload.response_id or f"{payload.thread_id}:{payload.turn_id}:{running}"
+            if payload.usage == Usage():
+                raise UnknownCountersError
+            # The record names the chosen model, but a compaction at a change runs on the last.
+            self.model = self.model or payload.model
             yield self._call(line, log, "record", key, payload.usage.vector(), payload.thread_id)
         elif kind in _TOOL_CALLS and payload.name and payload.name not in self.tools:
             self.tools.append(payload.name)
         elif kind == "user_message" or (payload.item and payload.item.type == "UserMessage"):
             yield self._message(line, log, self.turn or str(line.timestamp), role="prompt")
+
+    def _choose_tier(self, tier: str | None) -> None:
+        """The settings are written whole, and leave the tier out when none is asked for."""
+        if tier is None and self.next_speed:
+            self.revision = 1
+        self.next_speed = speed_of(tier)
+        self.speed = self.speed if self.has_called else self.next_speed
 
     def _open(self, meta: Payload, line: Line, log: Log) -> Message:
         subagent = meta.source.get("subagent") if isinstance(meta.source, dict) else None
@@ -183,6 +206,7 @@ class Rollout(Struct, omit_defaults=True):
         self.has_parent, self.continues = bool(parent), bool(parent or meta.history_base)
         self.cwd, self.vendor = meta.cwd, meta.model_provider
         self.branch = meta.git.branch if meta.git else None
+        self.subagent_type = _subagent_type(subagent)
         is_subagent = bool(subagent or spawner) or meta.thread_source == "subagent"
         return self._message(
             line,
@@ -191,9 +215,12 @@ class Rollout(Struct, omit_defaults=True):
             role="session",
             parent_session_id=parent,
             is_subagent=is_subagent,
+            repository=repository_name(meta.git.repository_url if meta.git else None),
         )
 
     def _snapshot(self, info: Snapshot, line: Line, log: Log) -> Iterator[Message]:
+        if info.total_token_usage == info.last_token_usage == Usage():
+            raise UnknownCountersError
         previous, total = self.total, (info.total_token_usage or Usage()).vector()
         self.total = total
         if info.last_token_usage and info.last_token_usage != Usage():
@@ -212,14 +239,18 @@ class Rollout(Struct, omit_defaults=True):
         self, line: Line, log: Log, kind: str, key: str, usage: Vector, owner: str | None = None
     ) -> Message:
         tools, self.tools, self.has_called = self.tools, [], True
+        is_compaction, self.is_compacting = self.is_compacting, False
         return self._message(
             line,
             log,
             key,
+            revision=self.revision,
             kind=kind,
             match_on=_text(usage),
             origin_session_id=owner if owner != self.thread else None,
             tools=tools or None,
+            thread_kind="compaction" if is_compaction else None,
+            subagent_type=self.subagent_type,
             model=self.model,
             vendor=self.vendor,
             speed=self.speed,
@@ -258,6 +289,17 @@ def _limits(told: RateLimits, ts: datetime) -> Iterator[Message]:
         yield Message(role="limits", message_id="", session_id="", ts=ts, kind=name, limits=limits)
 
 
+def speed_of(tier: str | None) -> str | None:
+    return _SPEEDS.get(tier.lower(), tier.lower()) if tier else None
+
+
+def _subagent_type(source: object) -> str | None:
+    """From "review", {"other": "guardian"} or {"thread_spawn": {"agent_role": "explorer"}}."""
+    if isinstance(source, dict):
+        source = source.get("other") or (source.get("thread_spawn") or {}).get("agent_role")
+    return source if isinstance(source, str) else None
+
+
 def _text(vector: Vector) -> str:
     return "/".join(map(str, vector))
 
@@ -275,9 +317,9 @@ def _predates(turn: str | None, thread: str) -> bool:
 def _roots() -> Iterator[Path]:
     yield folder("CODEX_HOME", "~/.codex")
     # OpenClaw runs Codex with homes of its own.
-    openclaw = folder("OPENCLAW_STATE_DIR", "~/.openclaw")
-    yield from openclaw.glob("agents/*/agent/codex-home")
-    yield from openclaw.glob("agents/*/agent/cli-auth/codex/*")
+    for openclaw in openclaw_homes():
+        yield from openclaw.glob("agents/*/agent/codex-home")
+        yield from openclaw.glob("agents/*/agent/cli-auth/codex/*")
 
 
 _PATTERNS = [
@@ -291,5 +333,5 @@ CODEX = Reader(
     _roots,
     [JsonLines(_PATTERNS, Line, Rollout)],
     rules_beside(__file__),
-    version=2,
+    version=3,
 )

@@ -6,7 +6,9 @@ with sightings as (
         *,
         row_number() over (
             partition by session_id, message_id, match_on
-            order by ts, account = 'default', account, person, machine, record_key
+            order by
+                ts, account = 'default', account, person, machine,
+                thread_kind, subagent_type, record_key
         ) as sighting
     from messages
     where not starts_with(coalesce(turn_id, ''), 'external-import-turn-')

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from msgspec import Raw, Struct, field
+from msgspec import DecodeError, Raw, Struct, field
 
 from usage_assets.readers import (
     Count,
@@ -15,11 +15,17 @@ from usage_assets.readers import (
     Message,
     Reader,
     Record,
+    UnknownCountersError,
     UnreadableError,
+    decode,
     folder,
     parse_leniently,
     read_document,
 )
+
+# What the agent writes in the user's name.
+_NOT_TYPED = ("<session_context>", "<hook_context>", "<state_snapshot>")
+_REWRITING = timedelta(milliseconds=50)
 
 
 class Tokens(Record):
@@ -32,6 +38,11 @@ class Tokens(Record):
 
 class ToolCall(Record):
     name: str | None = None
+
+
+class Part(Record, rename="camel"):
+    text: str = ""
+    function_response: Record | None = None
 
 
 class Patch(Record):
@@ -51,6 +62,7 @@ class Entry(Record, rename="camel"):
     type: str | None = None
     timestamp: datetime | None = None
     model: str | None = None
+    content: Raw = Raw(b"null")
     tokens: Tokens | None = None
     tool_calls: list[ToolCall] | None = None
 
@@ -63,6 +75,8 @@ class Chat(Struct, omit_defaults=True):
     session_id: str | None = None
     is_subagent: bool = False
     model: str | None = None
+    # A compaction writes the history that it keeps again, under new ids and times.
+    compacted_at: datetime | None = None
 
     def parse(self, entry: Entry, log: Log) -> Iterator[Message]:
         if entry.session_id and self.session_id is None:
@@ -101,14 +115,18 @@ class Chat(Struct, omit_defaults=True):
             raise ValueError("no id or timestamp")
         session_id = self.session_id or log.path.stem
         if tokens is None:
-            yield Message(
-                role="prompt",
-                message_id=entry.id,
-                session_id=session_id,
-                ts=entry.timestamp,
-                is_subagent=self.is_subagent,
-            )
+            if self._is_typed(entry.content, entry.timestamp):
+                yield Message(
+                    role="prompt",
+                    message_id=entry.id,
+                    session_id=session_id,
+                    ts=entry.timestamp,
+                    revision=1,
+                    is_subagent=self.is_subagent,
+                )
             return
+        if tokens == Tokens():
+            raise UnknownCountersError
         yield Message(
             message_id=entry.id,
             session_id=session_id,
@@ -125,6 +143,17 @@ class Chat(Struct, omit_defaults=True):
             output_excludes_reasoning=True,
             caveat=None if entry.model else "model_guessed",
         )
+
+    def _is_typed(self, content: Raw, ts: datetime) -> bool:
+        parts: list[Part] = []
+        with suppress(DecodeError):
+            parts = decode(content, list[Part])
+        text = parts[0].text.lstrip() if parts else ""
+        if text.startswith("<state_snapshot>"):
+            self.compacted_at = ts
+        is_rewritten = self.compacted_at and abs(ts - self.compacted_at) < _REWRITING
+        is_result = any(part.function_response is not None for part in parts)
+        return not (is_result or is_rewritten or text.startswith(_NOT_TYPED))
 
 
 def _project_path(log: Log) -> str | None:
@@ -149,4 +178,5 @@ GEMINI = Reader(
         JsonLines(["tmp/*/chats/**/*.jsonl", "tmp/*/chats/**/*.jsonl.unreadable-*"], Entry, Chat),
         JsonDocument(["tmp/*/chats/**/*.json"], Entry, lambda chat, log: Chat().parse(chat, log)),
     ],
+    version=2,
 )

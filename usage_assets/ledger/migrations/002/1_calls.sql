@@ -17,9 +17,11 @@ alter table usage_events add column tools_called varchar[];
 create or replace view session_prompts as
 select provider, session_id, arg_max(prompts, coalesce(revision, 0)) as prompts
 from (
-    select provider, session_id, revision, count(distinct message_id) as prompts
+    select
+        provider, session_id, revision, count(distinct message_id) filter (not is_copy) as prompts
     from raw_messages
-    where role = 'prompt' and not is_subagent and not is_copy
+    where role = 'prompt' and not is_subagent
     group by provider, session_id, revision
 )
-group by provider, session_id;
+group by provider, session_id
+having arg_max(prompts, coalesce(revision, 0)) > 0;

@@ -1,0 +1,66 @@
+"""Comparisons of records that share no match_key, made once a load so that each chunk stands alone.
+
+An echo is a second-hand record of a call: its export, or another agent's note of it.
+A tally is an agent's own running total, which counts for what its session's calls leave out.
+"""
+
+from datetime import timedelta
+
+from usage_assets.ledger.warehouse import Ledger
+from usage_assets.sql_files import sql
+
+QUERIES = (
+    "survey_nearby",
+    "find_exported_echoes",
+    "find_shared_echoes",
+    "find_driven_echoes",
+    "compare_tallies",
+)
+RUNS_PER_CHUNK = 10_000
+_NEAR = timedelta(days=1)
+
+
+def compare(ledger: Ledger, load_id: int, *, anew: bool) -> None:
+    """Bring `echoes` and `tallies` up to date, and add the calls that they change to stale_keys."""
+    db, since_load = ledger.db, 0 if anew else load_id
+    [(first, last)] = db.execute(
+        "select min(ts), max(ts) from raw_messages where load_id >= ?", [since_load]
+    ).fetchall()
+    if first is None:
+        return
+    variables = {
+        "load": load_id,
+        "since_load": since_load,
+        "first_ts": first - _NEAR,
+        "last_ts": last + _NEAR,
+    }
+    for name, value in variables.items():
+        db.execute(f"set variable {name} = ?", [value])
+    with ledger.transaction():
+        if anew:
+            db.execute("delete from echoes; delete from tallies")
+        [survey] = ledger.rows(sql("survey_nearby"))
+        for query, is_needed in survey.items():
+            if is_needed:
+                db.execute(sql(query))
+        _compare_tallies(ledger)
+    db.execute(sql("find_keys_of_comparisons"), {"load": load_id})
+
+
+def _compare_tallies(ledger: Ledger) -> None:
+    runs = ledger.value(
+        """
+        create or replace temp table touched_runs as
+        select distinct match_key
+        from raw_messages
+        where kind = 'tally' and session_id in (
+            select session_id from raw_messages where load_id >= getvariable('since_load')
+        )
+        """
+    )
+    for start in range(0, runs, RUNS_PER_CHUNK):
+        ledger.db.execute(
+            "create or replace temp table runs as from touched_runs limit ? offset ?",
+            [RUNS_PER_CHUNK, start],
+        )
+        ledger.db.execute(sql("compare_tallies"))
