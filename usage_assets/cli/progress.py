@@ -22,12 +22,12 @@ def progress_bar(title: str, *, smallest_total: int = 0) -> Iterator[Progress]:
         def show(done: int, total: int) -> None:
             nonlocal bar
             if bar is None and total >= smallest_total and sys.stderr.isatty():
-                from rich import console, progress
+                from tqdm import tqdm
 
-                display = progress.Progress(console=console.Console(stderr=True), transient=True)
-                bar = stack.enter_context(display)
-                bar.add_task(title, total=None)
+                look = "{desc} {percentage:3.0f}% {bar:40} {elapsed}"
+                bar = stack.enter_context(tqdm(desc=title, leave=False, bar_format=look))
             if bar is not None:
-                bar.update(bar.task_ids[0], completed=done, total=total or None)
+                bar.total = total or None
+                bar.update(done - bar.n)
 
         yield show

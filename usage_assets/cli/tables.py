@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
+from unicodedata import category, east_asian_width
 
 import click
-from rich.cells import cell_len, chop_cells
 
 from usage_assets.cli.output import Row, as_text, is_number, plain
 
@@ -43,6 +43,13 @@ class Column:
     @property
     def width(self) -> int:
         return max(map(cell_len, [*self.heading.split("\n"), *self.cells, self.footer]))
+
+
+def cell_len(text: str) -> int:
+    """In a terminal an accent takes no room, and an ideograph or an emoji takes two places."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (east_asian_width(c) in "WF") for c in text if category(c) not in ("Mn", "Me"))
 
 
 def room() -> int:
@@ -149,4 +156,13 @@ def _widths(columns: Sequence[Column]) -> list[int]:
 def _fold(text: str, width: int) -> list[str]:
     if cell_len(text) <= width:
         return [text]
-    return [piece for line in textwrap.wrap(text, width) for piece in chop_cells(line, width)]
+    return [piece for line in textwrap.wrap(text, width) for piece in _chop(line, width)]
+
+
+def _chop(text: str, width: int) -> list[str]:
+    pieces = [""]
+    for char in text:
+        if cell_len(pieces[-1] + char) > width:
+            pieces.append("")
+        pieces[-1] += char
+    return pieces
