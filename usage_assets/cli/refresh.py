@@ -1,3 +1,4 @@
+import gc
 import logging
 import time
 from datetime import date
@@ -56,6 +57,8 @@ def refresh(force: bool, since: date | None, until: date | None, stampers: tuple
 
     with progress_bar("Materializing") as progress:
         progress(0, 0)  # Importing Dagster takes a while too.
+        # Dagster and dbt make millions of objects that last, and each collection looks at all.
+        gc.set_threshold(200_000)
         from usage_assets.orchestration.launch import Launcher
 
         with Launcher.on(home, stampers=stampers or None, progress=progress) as launcher:

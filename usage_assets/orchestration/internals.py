@@ -1,6 +1,6 @@
 """Every tie to Dagster's internals, which is why Dagster is pinned to one minor version.
 
-The graph itself needs none of this, and runs on a stock instance too.
+The graph runs on a stock instance too, only more slowly.
 """
 
 import logging
@@ -14,6 +14,13 @@ from typing import Any
 
 import dagster as dg
 import sqlalchemy
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationPlanned,
+)
+from dagster._core.execution.context.metadata_logging import (
+    AssetMetadataHandle,
+    OutputMetadataAccumulator,
+)
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import SqliteEventLogStorage
@@ -69,7 +76,7 @@ class EventLog(SqliteEventLogStorage):
             if key:
                 self._store_days(list(same))
             else:
-                super().store_event_batch(list(same))
+                super().store_event_batch(list(map(_check_without_days, same)))
 
     def _store_days(self, events: list[dg.EventLogEntry]) -> None:
         """Store one run's events for one asset."""
@@ -88,6 +95,15 @@ class EventLog(SqliteEventLogStorage):
         super().dispose()
         for engine in self._engines.values():
             engine.dispose()
+
+
+def _check_without_days(event: dg.EventLogEntry) -> dg.EventLogEntry:
+    """Dagster plans even an unpartitioned check for each day, and leaves those rows for ever."""
+    inner = event.get_dagster_event()
+    if not isinstance(plan := inner.event_specific_data, AssetCheckEvaluationPlanned):
+        return event
+    once = AssetCheckEvaluationPlanned(asset_key=plan.asset_key, check_name=plan.check_name)
+    return event._replace(dagster_event=inner._replace(event_specific_data=once))
 
 
 class Storage(DagsterSqliteStorage):
@@ -116,6 +132,19 @@ class Instance(dg.DagsterInstance):
 
     def _get_event_batch_size(self) -> int:
         return EVENTS_PER_BATCH
+
+
+def add_metadata_by_day(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, days: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """As `add_asset_metadata` for each day, which takes time in the square of their number."""
+    step = context.get_step_execution_context()
+    step._metadata_accumulator = OutputMetadataAccumulator(
+        per_output_metadata={
+            **step._metadata_accumulator.per_output_metadata,
+            **{AssetMetadataHandle(asset_key=key, partition_key=day): days[day] for day in days},
+        }
+    )
 
 
 def on_each_event(

@@ -9,6 +9,7 @@ import dagster as dg
 
 from usage_assets.ledger.days import Days
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.orchestration import internals
 
 PREVIEW_ROWS = 5
 ROWS = "dagster/partition_row_count"
@@ -38,9 +39,9 @@ def show(
     context: dg.AssetExecutionContext, key: dg.AssetKey, days: dict[date, Metadata], **run: object
 ) -> None:
     """Give each day its own figures. Those of the whole run go on its last day only."""
-    last = max(days)
-    for day, metadata in days.items():
-        context.add_asset_metadata(metadata | run if day == last else metadata, key, str(day))
+    shown = {str(day): metadata for day, metadata in days.items()}
+    shown[max(shown)] = shown[max(shown)] | run
+    internals.add_metadata_by_day(context, key, shown)
 
 
 def table(rows: list[dict[str, Any]]) -> dg.MetadataValue[Any]:
