@@ -31,6 +31,8 @@ lint: .venv/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 usage_assets
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin usage_assets
 
 bench: .venv/.with-core  ## Needs npm, for ccusage
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from usage_assets import clock
 from usage_assets.config.checks import Severity
 from usage_assets.finding import Finding
-from usage_assets.ledger import faults, tally
+from usage_assets.ledger import faults, tally, voids
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.team.coverage import coverage, name_of
 from usage_assets.words import counted, counts, duration
@@ -43,3 +43,9 @@ def unpriced_models(ledger: Ledger) -> Iterator[Finding]:
 def lost_calls(ledger: Ledger) -> Iterator[Finding]:
     if loss := tally.loss(ledger.db, ledger.home):
         yield Finding("ledger", "archive", "shrunk", loss, "error")
+
+
+def impossible_calls(ledger: Ledger) -> Iterator[Finding]:
+    for provider, calls in Counter(row["provider"] for row in voids.impossible(ledger)).items():
+        detail = f"{counted(calls, 'impossible call')} set aside; see `usage-assets doctor`"
+        yield Finding("ledger", provider, "impossible", detail, "warning")

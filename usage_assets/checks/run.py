@@ -81,6 +81,7 @@ def _ledger(ledger: Ledger) -> Iterator[Finding]:
     yield from late_data.backfills(ledger, since)
     yield from late_data.restated_days(ledger, since)
     yield from gaps.lost_calls(ledger)
+    yield from gaps.impossible_calls(ledger)
     yield from gaps.unread_logs(ledger)
     yield from gaps.unpriced_models(ledger)
 

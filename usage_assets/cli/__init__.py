@@ -34,6 +34,7 @@ GROUPS = {
         "doctor",
         "check",
         "restore",
+        "void",
         "prices",
         "purge",
     ),

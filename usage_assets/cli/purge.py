@@ -31,9 +31,10 @@ def purge(dry_run: bool, status: bool, retention_days: int | None, output_format
     with ExitStack() as stack:
         sweep = None
         if home.dagster.exists() and has_dagster():
-            from usage_assets.orchestration.instance import open_instance
+            from usage_assets.orchestration.instance import damage_explained, open_instance
             from usage_assets.orchestration.purge import sweep_instance
 
+            stack.enter_context(damage_explained(home))
             sweep = partial(sweep_instance, stack.enter_context(open_instance(home)))
         removed = purging.purge(home, config, sweep, dry_run=dry_run)
     heading = "would_remove" if dry_run else "removed"

@@ -27,9 +27,10 @@ def up(port: int) -> None:
         reason = os.strerror(error.errno or 0)
         raise UserError(f"Cannot use port {port}: {reason}. Choose another with --port.") from None
 
-    from usage_assets.orchestration.instance import open_instance
+    from usage_assets.orchestration.instance import damage_explained, open_instance
 
-    open_instance(home).dispose()
+    with damage_explained(home):
+        open_instance(home).dispose()
     click.echo(f"Starting Dagster at http://{HOST}:{port}. Press Ctrl+C to stop.", err=True)
     command = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev"]
     options = [

@@ -1,11 +1,13 @@
 """The folders searched, and what their files gave or failed to give."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from usage_assets.finding import Finding
 from usage_assets.ledger.faults import unreadable
+from usage_assets.ledger.voids import impossible
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Found, Root, Scan
 from usage_assets.reports.filters import Row
@@ -21,9 +23,21 @@ def examine(ledger: Ledger, found: Scan) -> Iterator[Finding]:
         records[file["provider"], file["root"]] += file["calls"]
     yield from folders(found, records)
     yield from skipped(found, unreadable(ledger))
+    yield from _impossible(ledger)
     for file in files:
         if not file["calls"] and not file["error"]:
             yield Finding("files without calls", file["provider"], "note", from_home(file["path"]))
+
+
+def _impossible(ledger: Ledger) -> Iterator[Finding]:
+    for call in impossible(ledger):
+        detail = (
+            f"{from_home(call['source_path'])}: a record of {call['ts']:%Y-%m-%d %H:%M} UTC claims "
+            f"more than any call can use ({counted(call['tokens'], 'token')}), so it is not "
+            "counted. To hear no more of it, void the record:"
+        )
+        fix = f"usage-assets void {shlex.quote(call['id'])}"
+        yield Finding("skipped", call["provider"], "warning", detail, fix=fix)
 
 
 def folders(found: Scan, records: Counter[tuple[str, str]] | None) -> Iterator[Finding]:

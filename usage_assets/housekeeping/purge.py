@@ -31,7 +31,6 @@ EXPIRED_ROWS = {
 }
 # These come by the hundred each day.
 _SHORT_RETENTION_DAYS = {"sensor_runs": 2, "check_runs": 2, "ticks": 7}
-_DBT_CACHE = ("definitions.json", "partial_parse.msgpack", "parse.lock")
 
 
 def policy(config: Purge) -> dict[str, int]:
@@ -126,8 +125,8 @@ def _sweep_dbt(home: Home, cutoff: datetime, dry_run: bool) -> int:
     with locked(home):  # dbt builds under it.
         expired = [
             path
-            for path in home.dbt.rglob("*")
-            if path.is_file() and path.name not in _DBT_CACHE and path.stat().st_mtime < before
+            for path in home.dbt.glob("*/**/*")  # Its top level has the cache of the parse.
+            if path.is_file() and path.stat().st_mtime < before
         ]
         for path in () if dry_run else expired:
             path.unlink()

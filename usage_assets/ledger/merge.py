@@ -7,6 +7,7 @@ from usage_assets.ledger import tables
 from usage_assets.ledger.database import attached
 from usage_assets.ledger.removals import erase_removed
 from usage_assets.ledger.salvage import Salvaged, salvaged
+from usage_assets.ledger.settings import request_rebuild
 from usage_assets.ledger.warehouse import Ledger
 
 
@@ -41,4 +42,6 @@ def add_missing(ledger: Ledger, other: Salvaged, wanted: set[str]) -> dict[str, 
         if any(added.values()):
             erase_removed(ledger)
             ledger.set_state(unprocessed=True)
+        if added.get("voids"):
+            request_rebuild(ledger, "void")
     return added

@@ -3,13 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from zoneinfo import ZoneInfo
 
 import duckdb
+from msgspec.structs import replace
 
 from usage_assets import clock, pricing
-from usage_assets.ledger import comparing, faults
+from usage_assets.ledger import comparing, faults, voids
 from usage_assets.ledger.days import ALL_DAYS, Days
 from usage_assets.ledger.prices import look_up_rates
 from usage_assets.ledger.settings import apply_settings, ledger_zone, today
@@ -35,6 +37,9 @@ class Changes:
     updated: int = 0
     removed: int = 0
 
+    def __add__(self, more: "Changes") -> "Changes":
+        return Changes(*map(add, astuple(self), astuple(more)))
+
 
 def normalize(
     ledger: Ledger, *, recheck: Days | None = None, stamp: Stamp | None = None
@@ -43,7 +48,18 @@ def normalize(
 
     Chunks commit one by one and the load closes last, so after a kill it is simply done again.
     """
-    state = apply_settings(ledger)
+    state, arrived = apply_settings(ledger), Changes()
+    # New records get a load of their own, so that what they restate is not blamed on the rebuild.
+    # After a change of rules they may be old logs read anew.
+    if state.imported and state.rebuild not in (None, "rule_change", "restore"):
+        has_arrivals = "select exists (from raw_messages where load_id > ?)"
+        if ledger.value(has_arrivals, [state.load]):
+            arrived = _derive(ledger, replace(state, rebuild=None), None, stamp)
+            state = ledger.state()
+    return arrived + _derive(ledger, state, recheck, stamp)
+
+
+def _derive(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | None) -> Changes:
     if state.rebuild:
         recheck = ALL_DAYS
     elif not state.unprocessed and recheck is None:
@@ -52,6 +68,8 @@ def normalize(
         pricing.start_loading()
     load_id = state.load + 1
     rules, zone = state.rules or {}, ledger_zone(ledger)
+    voids.find_impossible(ledger, load_id, again=bool(state.rebuild))
+    has_voids = ledger.value("select exists (from voids)")
     ledger.db.execute(sql("find_new_keys"), {"load": load_id})
     if load_id > 1 and ledger.value(sql("has_news_of_sessions"), {"load": load_id}):
         with _joins_as_written(ledger):
@@ -70,6 +88,8 @@ def normalize(
         ledger.db.execute(sql("trace_sessions"))
         with _joins_as_written(ledger):
             for _ in _counted(ledger, provider, chunks, judged):
+                if has_voids:
+                    voids.leave_out(ledger)
                 look_up_rates(ledger)
                 ledger.db.execute(sql("price_calls"), {"zone": zone.key})
                 _store_difference(ledger, load_id, stamp)
@@ -189,7 +209,9 @@ def _close(ledger: Ledger, load_id: int, state: State, zone: ZoneInfo) -> Change
                 )
             if not state.imported:
                 ledger.set_state(imported=True)
-        ledger.set_state(load=load_id, unprocessed=False, rebuild=None)
+        ledger.set_state(load=load_id, unprocessed=False)
+        if state.rebuild:
+            ledger.set_state(rebuild=None)
         if first_day:
             ledger.home.change_signal.touch()
     return load

@@ -1,5 +1,6 @@
 """The settings that events depend on. When one changes, history is derived again unasked."""
 
+from contextlib import suppress
 from datetime import UTC, date
 from hashlib import blake2b
 from typing import Any
@@ -8,7 +9,7 @@ from zoneinfo import ZoneInfo
 from usage_assets import clock
 from usage_assets.config import Config, time_zone
 from usage_assets.errors import UserError
-from usage_assets.home import Home
+from usage_assets.home import Home, config_hint, write_whole
 from usage_assets.ledger import comparing, prices
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.state import State
@@ -36,16 +37,18 @@ def expected_zone(home: Home, config: Config) -> ZoneInfo:
     """The zone that the next load will use, found without opening the warehouse."""
     if config.timezone:
         return time_zone(config.timezone)
-    if home.zone.exists() and home.warehouse.exists() and (name := home.zone.read_text()):
-        return ZoneInfo(name)
+    if home.warehouse.exists():
+        # The next load writes it again if it is missing or damaged.
+        with suppress(OSError, ValueError):
+            return time_zone(home.zone.read_text(encoding="utf-8"))
     import tzlocal
 
     try:
         return time_zone(tzlocal.get_localzone_name() or "UTC")
     except (LookupError, ValueError):
         raise UserError(
-            "This machine's time zone has no IANA name. "
-            f'Add a line such as timezone = "Europe/Berlin" to {home.config}.'
+            "This machine's time zone has no IANA name, so name yours. "
+            + config_hint('timezone = "Europe/Berlin"')
         ) from None
 
 
@@ -84,8 +87,9 @@ def apply_settings(ledger: Ledger) -> State:
             if state.timezone:
                 request_rebuild(ledger, _CAUSES[next(iter(changed))])
         state = ledger.state()
-    if not ledger.home.zone.exists() or ledger.home.zone.read_text() != state.timezone:
-        ledger.home.zone.write_text(state.timezone or "")
+    copy, zone = ledger.home.zone, (state.timezone or "").encode()
+    if not copy.exists() or copy.read_bytes() != zone:
+        write_whole(copy, zone)
     return state
 
 
@@ -97,6 +101,7 @@ def _changed(ledger: Ledger, state: State) -> dict[str, Any]:
             sql,
             (
                 *comparing.QUERIES,
+                "find_impossible_calls",
                 "trace_sessions",
                 "count_calls",
                 "with_daily_totals",

@@ -81,7 +81,8 @@ def growth(db: Connection, tally: Tally) -> int:
 
 
 def contents(db: Connection) -> Contents:
-    precious = [name for name in tables.listed(db) if name not in tables.DERIVED | {"ledger_state"}]
+    built = {model for (model,) in db.execute("select mart from mart_watermark").fetchall()}
+    precious = sorted(set(tables.listed(db)) - tables.DERIVED - built - {"ledger_state"})
     counts = ", ".join(f"(select count(*) from warehouse.{table})" for table in precious)
     [rows] = db.execute(f"select {counts}").fetchall()
     [calls] = db.execute(_CALLS, [clock.now()]).fetchall()

@@ -1,19 +1,30 @@
 """The Dagster instance in the data folder, and runs that died in it."""
 
+import re
 import shutil
 import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 
 import dagster as dg
 import psutil
 from filelock import FileLock
 
+from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.orchestration.jobs import FORCE_BACKFILL, REFRESH
 
 LONGEST_SILENCE_SECONDS = 90
 _STEPS = {"raw_messages", "usage_events", "dbt_marts"}
 _HOUSEKEEPING_JOBS = ("run_checks", "purge_metadata")
+# How SQLite, and Dagster's readers of rows and settings, say that a file is damaged.
+_DAMAGE = re.compile(
+    "database disk image is malformed|malformed database schema|file is not a database"
+    r"|no such (table|column)|Could not decode to UTF-8|DeserializationError|yaml\.\w+\.\w+Error"
+    "|whilst loading dagster instance config"
+)
 _Status = dg.DagsterRunStatus
 _UNFINISHED = [
     _Status.NOT_STARTED,
@@ -41,6 +52,19 @@ def open_instance(home: Home) -> dg.DagsterInstance:
         elif not (home.dagster / "dagster.yaml").exists():
             (home.dagster / "dagster.yaml").write_bytes(_settings())
     return dg.DagsterInstance.from_config(str(home.dagster))
+
+
+@contextmanager
+def damage_explained(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not _DAMAGE.search("".join(traceback.format_exception(error))):
+            raise
+        raise UserError(
+            f"Dagster's run history or settings in {home.dagster} cannot be read. They hold no "
+            "usage. To set them aside and start anew, run `usage-assets restore --run-history`."
+        ) from None
 
 
 def _settings() -> bytes:

@@ -16,7 +16,7 @@ from usage_assets.ledger.days import Days
 from usage_assets.ledger.ingest import Progress
 from usage_assets.orchestration import export, internals, jobs
 from usage_assets.orchestration.graph import definitions
-from usage_assets.orchestration.instance import fail_dead_runs, open_instance
+from usage_assets.orchestration.instance import damage_explained, fail_dead_runs, open_instance
 from usage_assets.orchestration.partitions import tags_for
 
 # Most of a long run's time goes to recording these, for each asset and day.
@@ -45,7 +45,7 @@ class Launcher:
     ) -> Iterator["Launcher"]:
         defs = definitions()
         try:
-            with open_instance(home) as instance:
+            with damage_explained(home), open_instance(home) as instance:
                 fail_dead_runs(instance)
                 yield cls(defs, instance, stampers, progress)
         except OperationalError as error:

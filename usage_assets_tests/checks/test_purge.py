@@ -90,13 +90,13 @@ def test_a_failed_purge_is_logged_and_shown(machine):
 
 
 def test_old_dbt_artefacts_go_and_its_cache_stays(machine):
-    target = machine.home.dbt / "target-1"
+    target = machine.home.dbt / "build"
     target.mkdir(parents=True)
-    for name, age in (("old.sql", 100), ("new.sql", 1), ("definitions.json", 100)):
+    for name, age in (("old.sql", 100), ("new.sql", 1), ("../parsed-1", 100)):
         (target / name).touch()
         os.utime(target / name, ((clock.now() - timedelta(days=age)).timestamp(),) * 2)
     assert purged(machine)["dbt_artefacts"] == 1
-    assert {path.name for path in target.iterdir()} == {"new.sql", "definitions.json"}
+    assert {path.name for path in target.parent.rglob("*")} == {"build", "new.sql", "parsed-1"}
 
 
 def test_a_data_folder_that_cannot_be_written_gets_one_message(machine):

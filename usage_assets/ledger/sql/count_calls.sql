@@ -37,7 +37,7 @@ records as materialized (
     -- By row id, so that the wide columns are read only where the narrow one has a match.
     where role = 'call' and provider = $provider and raw_messages.rowid in (
         select rowid from raw_messages where match_key in (select match_key from chunk_keys)
-    )
+    ) and record_key not in (select record_key from impossible_calls)
 ),
 
 messages as not materialized (
