@@ -6,8 +6,11 @@ it holds. A change is forgotten once every mart holds it and a run has materiali
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple
+from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
+from hashlib import file_digest
+from pathlib import Path
 
 from usage_assets import clock
 from usage_assets.ledger import dbt_files
@@ -83,7 +86,7 @@ def changes_after(ledger: Ledger, load: int) -> Changes:
 
 
 def summed(changes: Iterable[Changes]) -> Changes:
-    return Changes(*map(sum, zip(*map(astuple, changes), strict=True)))
+    return sum(changes, Changes())
 
 
 def outcome(changes: Changes, events: int) -> dict[str, int]:
@@ -182,6 +185,15 @@ def are_current(ledger: Ledger) -> bool:
 
 
 def edition(ledger: Ledger) -> str:
-    """Changes when a model is built, or marts.duckdb is replaced or written to."""
+    """Changes when a model is built, or marts.duckdb is replaced, written to or damaged."""
     builds = ledger.value("select (count(*), max(updated_at)) from mart_watermark")
-    return f"{builds} {ledger.home.marts.stat().st_mtime_ns}"
+    marts = ledger.home.marts
+    return f"{builds} {_checksum(marts, marts.stat().st_mtime_ns)}"
+
+
+@lru_cache(maxsize=1)
+def _checksum(path: Path, modified_ns: int) -> str | None:
+    # Windows lets nobody read a file that a notebook has open for writing.
+    with suppress(PermissionError), path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()[:16]
+    return None
