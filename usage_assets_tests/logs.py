@@ -37,6 +37,12 @@ def claude_prompt(name="p", *, at=NOON, text="hello", **line):
     } | line
 
 
+def claude_totals(totals, session="s1", start=1_777_000_000_000):
+    """A cost-state line. `totals` gives each model's input tokens, and as many of output."""
+    usage = {model: {"inputTokens": n, "outputTokens": n} for model, n in totals.items()}
+    return {"type": "cost-state", "sessionId": session, "startTime": start, "modelUsage": usage}
+
+
 def codex_line(kind, at=NOON, **payload):
     return {"timestamp": at, "type": kind, "payload": payload}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import duckdb
 
 from usage_assets.config import Config, load_config
-from usage_assets.doctor import backups, events, logs, prices, retention
+from usage_assets.doctor import agreement, backups, events, logs, prices, retention
 from usage_assets.doctor.collection import collection
 from usage_assets.errors import UserError
 from usage_assets.finding import Finding
@@ -23,6 +23,7 @@ SECTIONS = (
     "folders",
     "absent folders",
     "counting",
+    "agreement",
     "skipped",
     "files without calls",
     "prices",
@@ -70,6 +71,7 @@ def _with_warehouse(
         yield from backups.losses(ledger)
         yield from logs.examine(ledger, found)
         yield from events.counting(ledger)
+        yield from agreement.examine(ledger)
         yield from prices.prices(ledger)
         yield from events.marts(ledger)
         yield from events.team(ledger)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from typing import Any
 
 from usage_assets import clock
+from usage_assets.ledger.doubts import barren_providers as barren_providers
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Fault
@@ -78,15 +79,6 @@ def _replace(
             ledger.db.execute(f"delete {these}", chosen)
             for row in rows:
                 ledger.db.execute("insert into faults values (?, ?, ?, ?)", [stage, *row])
-
-
-def barren_providers(ledger: Ledger) -> list[str]:
-    """Agents with sizeable logs and not one call in them: the sign of a changed format."""
-    rows = ledger.rows(
-        "select provider from source_files group by provider "
-        "having sum(calls) = 0 and sum(size_bytes) > 100_000 order by provider"
-    )
-    return [row["provider"] for row in rows]
 
 
 def unpriced(ledger: Ledger) -> list[dict[str, Any]]:

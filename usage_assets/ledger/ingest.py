@@ -11,7 +11,7 @@ from operator import add
 import msgspec
 
 from usage_assets import clock
-from usage_assets.ledger import faults
+from usage_assets.ledger import doubts, faults
 from usage_assets.ledger.archive import archive_staged, insert_rows
 from usage_assets.ledger.reading import FileState, Part, Task, storable
 from usage_assets.ledger.warehouse import Ledger
@@ -151,6 +151,7 @@ def _commit(ledger: Ledger, batch: list[Part]) -> int:
         return 0  # Still unreadable, for the same reason.
     with ledger.transaction():
         _record_files(ledger, [reading.state for reading in latest.values()], [])
+        doubts.note_growth(ledger, latest.values())
         return archive_staged(ledger) if paths else 0
 
 

@@ -23,6 +23,9 @@ class State(msgspec.Struct, frozen=True):
     # Provider, root and label.
     accounts: list[tuple[str, str, str]] | None = None
 
+    # What each agent has written since it last wrote a call.
+    barren_bytes: dict[str, int] = {}
+
     # The columns that each stamper has given.
     stamp_columns: dict[str, list[str]] = {}
     # A digest of the dbt models that built the marts.

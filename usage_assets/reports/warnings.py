@@ -1,6 +1,7 @@
 """Why figures may be too low. Whatever shows figures shows these beside them."""
 
 from usage_assets.ledger import faults, tally
+from usage_assets.ledger.doubts import doubts
 from usage_assets.ledger.prices import unmatched_names
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.reports.filters import Row
@@ -23,8 +24,7 @@ def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> l
     said += [f"{text} See `usage-assets report machine`." for text in team_warnings(machines)]
     if left_out := counts(faults.counted_by_kind(ledger) | {"unpriced event": unpriced_events}):
         said.append(f"Warning: {left_out}. See `usage-assets doctor`.")
-    if barren := ", ".join(faults.barren_providers(ledger)):
-        said.append(f"Warning: no usage in the logs of {barren}. See `usage-assets doctor`.")
+    said += [f"Warning: {doubt} See `usage-assets doctor`." for doubt in doubts(ledger)]
     if unmatched := ", ".join(map(repr, unmatched_names(ledger))):
         said.append(
             f"Warning: no model matches your prices for {unmatched}. See `usage-assets doctor`."

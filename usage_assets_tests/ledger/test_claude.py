@@ -174,3 +174,11 @@ def test_the_archive_keeps_prompts_and_tool_names(machine):
         {"role": "call", "tools": ["Bash"]},
         {"role": "prompt", "tools": None},
     ]
+
+
+def test_what_the_agent_writes_in_the_users_name_is_no_prompt(machine):
+    texts = ["hello", "<local-command-stdout>Compacted", "<task-notification>"]
+    machine.write(CLAUDE_LOG, *(claude_prompt(text, text=text) for text in texts))
+    machine.catch_up()
+
+    assert machine.rows("select prompts from session_prompts") == [{"prompts": 1}]

@@ -187,3 +187,12 @@ def test_turns_imported_from_another_agent_are_left_out(machine):
     machine.write(CODEX_LOG, *codex_start(), turn("external-import-turn-1"), codex_snapshot(*FIRST))
 
     assert machine.events() == []
+
+
+def test_settings_that_name_no_tier_go_back_to_standard(machine):
+    plain = codex_line("event_msg", type="thread_settings_applied", thread_settings={"model": "m"})
+    fast = [tier("priority"), turn("1"), codex_snapshot(*FIRST, at="2026-05-04T12:01:00Z")]
+    after = [plain, turn("2"), codex_snapshot(*SECOND, at="2026-05-04T12:02:00Z")]
+    machine.write(CODEX_LOG, *codex_start(), *fast, *after)
+
+    assert [event["speed"] for event in machine.events()] == ["fast", "standard"]

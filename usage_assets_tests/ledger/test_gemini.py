@@ -83,3 +83,22 @@ def test_an_empty_reply_borrows_the_earlier_model_and_says_so(machine):
         ("gemini-2.5-pro", None),
         ("gemini-2.5-pro", "model_guessed"),
     ]
+
+
+def test_only_what_the_user_typed_is_a_prompt(machine):
+    parts = [
+        ("00.000", {"text": "<session_context>..."}),
+        ("01.000", {"text": "typed"}),
+        ("02.000", {"functionResponse": {"name": "read_file"}}),
+        ("03.000", {"text": "<state_snapshot>..."}),
+        ("03.001", {"text": "typed, and written again by the compaction"}),
+        ("09.000", {"text": "typed"}),
+    ]
+    lines = [
+        {"id": at, "timestamp": f"2026-05-04T12:00:{at}Z", "type": "user", "content": [part]}
+        for at, part in parts
+    ]
+    machine.write(GEMINI_LOG, gemini_header(), *lines)
+    machine.catch_up()
+
+    assert machine.rows("select prompts from session_prompts") == [{"prompts": 2}]

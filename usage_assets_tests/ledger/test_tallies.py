@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lab.recording import recordings
-from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_totals
 from usage_assets_tests.machine import Machine
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
@@ -16,12 +16,6 @@ FOLDER = ".claude/projects/-home-ana-shop"
 
 def day(number, minute=0):
     return f"2026-05-{number:02}T12:{minute:02}:00.000Z"
-
-
-def cost_state(totals, session="s1", start=1_777_000_000_000):
-    """`totals` gives each model's input tokens, and as many of output."""
-    usage = {model: {"inputTokens": n, "outputTokens": n} for model, n in totals.items()}
-    return {"type": "cost-state", "sessionId": session, "startTime": start, "modelUsage": usage}
 
 
 def remainders(machine):
@@ -48,18 +42,18 @@ def test_each_call_says_which_kind_of_thread_made_it(machine, agent, scenario, t
 
 
 def test_each_reading_adds_what_is_new_on_its_own_day_and_model(machine):
-    machine.write(CLAUDE_LOG, claude_call("A"), cost_state({OPUS: 1000, HAIKU: 70}))
+    machine.write(CLAUDE_LOG, claude_call("A"), claude_totals({OPUS: 1000, HAIKU: 70}))
     assert remainders(machine) == [("s1", 4, HAIKU, 70)]
 
     machine.append(CLAUDE_LOG, claude_call("B", at=day(9)))
     assert remainders(machine) == [("s1", 4, HAIKU, 70)]
 
-    machine.append(CLAUDE_LOG, cost_state({f"{OPUS}[1m]": 1005, OPUS: 1000, HAIKU: 100}))
+    machine.append(CLAUDE_LOG, claude_totals({f"{OPUS}[1m]": 1005, OPUS: 1000, HAIKU: 100}))
     assert remainders(machine) == [("s1", 4, HAIKU, 70), ("s1", 9, HAIKU, 30), ("s1", 9, OPUS, 5)]
 
 
 def test_a_subagents_log_that_comes_late_takes_the_place_of_the_remainder(machine):
-    machine.write(CLAUDE_LOG, claude_call("A"), cost_state({OPUS: 2000}))
+    machine.write(CLAUDE_LOG, claude_call("A"), claude_totals({OPUS: 2000}))
     before = machine.totals()
 
     late = claude_call("B", at=day(4, 30), isSidechain=True)
@@ -71,13 +65,13 @@ def test_a_subagents_log_that_comes_late_takes_the_place_of_the_remainder(machin
 
 def test_a_gateway_that_answers_under_another_name_is_not_counted_twice(machine):
     calls = [claude_call(name, model="glm-5") for name in "AB"]
-    machine.write(CLAUDE_LOG, *calls, cost_state({OPUS: 1000, HAIKU: 1040}))
+    machine.write(CLAUDE_LOG, *calls, claude_totals({OPUS: 1000, HAIKU: 1040}))
 
     assert machine.totals()["input_tokens"] == 2040
 
 
 def test_calls_from_before_the_total_began_do_not_hide_its_remainder(machine):
-    resumed = cost_state({OPUS: 1200}, start=1_778_000_000_000)
+    resumed = claude_totals({OPUS: 1200}, start=1_778_000_000_000)
     machine.write(CLAUDE_LOG, claude_call("A"), claude_call("B", at=day(9)), resumed)
 
     assert remainders(machine) == [("s1", 9, OPUS, 200)]
@@ -87,10 +81,10 @@ def forks(start):
     def fork(name, at, total):
         copied = claude_call("A", sessionId=name)
         own = claude_call(name, at=at, sessionId=name)
-        return [copied, own, cost_state({OPUS: total}, name, start)]
+        return [copied, own, claude_totals({OPUS: total}, name, start)]
 
     return {
-        "s1": [claude_call("A"), cost_state({OPUS: 1300}, start=start)],
+        "s1": [claude_call("A"), claude_totals({OPUS: 1300}, start=start)],
         "s2": fork("s2", day(5), 2300),
         "s3": fork("s3", day(6), 7300),
     }
@@ -112,7 +106,7 @@ def test_a_fork_does_not_count_again_a_parent_that_left_no_total(machine):
     machine.write(CLAUDE_LOG, claude_call("A"), claude_call("B", isSidechain=True))
     copied = claude_call("A", sessionId="s2", forkedFrom={"sessionId": "s1"})
     own = claude_call("C", at=day(5), sessionId="s2")
-    machine.write(f"{FOLDER}/s2.jsonl", copied, own, cost_state({OPUS: 3000}, "s2"))
+    machine.write(f"{FOLDER}/s2.jsonl", copied, own, claude_totals({OPUS: 3000}, "s2"))
 
     assert machine.totals()["input_tokens"] == 3000
 
@@ -139,7 +133,7 @@ def test_any_tree_of_resumes_and_forks_sums_to_what_was_billed(tmp_path_factory,
             lines = [line | {"sessionId": name} for line in lines if line["type"] == "assistant"]
         totals[name] = totals.get(parent, 0) + 1000 + unlogged
         call = claude_call(str(number), at=day(number + 1), sessionId=name)
-        files[name] = [*lines, call, cost_state({OPUS: totals[name]}, name)]
+        files[name] = [*lines, call, claude_totals({OPUS: totals[name]}, name)]
         billed += 1000 + unlogged
     with pytest.MonkeyPatch.context() as patch:
         machine = Machine(tmp_path_factory.mktemp("tree")).activate(patch)

@@ -128,8 +128,13 @@ class Transcript(Struct, omit_defaults=True):
 
     def _calls(self, line: Line, outer: Line, session_id: str) -> list[Message]:
         body = line.message
-        if not isinstance(body, Body) or not (usage := body.usage) or body.model == "<synthetic>":
+        if (
+            not isinstance(body, Body)
+            or body.model == "<synthetic>"
+            or not (body.model or body.usage)
+        ):
             return []
+        usage = body.usage or Usage()
         call = usage.describe(_message("call", body.id or line.uuid, line, outer, session_id))
         self.first_call = self.first_call or call.message_id
         call.request_id = line.request_id or None
