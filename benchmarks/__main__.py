@@ -28,16 +28,36 @@ CASES = (*DEFAULT_CASES, "dashboard", "sensor", "team")
     show_default=True,
     help="Where ccusage and the generated logs are kept for the next run.",
 )
+@click.option(
+    "--team-calls",
+    type=click.IntRange(min=1),
+    multiple=True,
+    default=Bench.team_calls,
+    show_default=True,
+    help="The sizes of the team case, smallest first. Repeatable.",
+)
+@click.option("--prepare", is_flag=True, help="Only generate the team case's data.")
 @click.argument("cases", nargs=-1, type=click.Choice(CASES))
-def main(scale: int, only: bool, runs: int, workdir: Path, cases: tuple[str, ...]) -> None:
+def main(
+    scale: int,
+    only: bool,
+    runs: int,
+    workdir: Path,
+    team_calls: tuple[int, ...],
+    prepare: bool,
+    cases: tuple[str, ...],
+) -> None:
     if only and not cases:
         raise click.UsageError(f"--only needs at least one of: {', '.join(CASES)}.")
-    bench = Bench(workdir, scale, runs)
-    logs = bench.logs
-    click.echo(
-        f"{logs.size / 1e6:,.0f} MB in {len(logs.files):,} files, {logs.totals.events:,} calls; "
-        f"{os.cpu_count()} {platform.machine()} cores; runs per median: {runs}.\n\n{HEADER}"
-    )
+    bench = Bench(workdir, scale, runs, team_calls)
+    if prepare:
+        import_module("benchmarks.team").prepare(bench)
+        return
+    if cases != ("team",):
+        logs = bench.logs
+        files = f"{logs.size / 1e6:,.0f} MB in {len(logs.files):,} files"
+        click.echo(f"{files}, {logs.totals.events:,} calls; ", nl=False)
+    click.echo(f"{os.cpu_count()} {platform.machine()} cores; runs per median: {runs}.\n\n{HEADER}")
     for case in cases or DEFAULT_CASES:
         for row in import_module(f"benchmarks.{case}").measure(bench):
             click.echo(row.markdown())

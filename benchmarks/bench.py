@@ -26,6 +26,7 @@ class Bench:
     workdir: Path
     scale: int
     runs: int
+    team_calls: tuple[int, ...] = (2_000_000, 20_000_000)
 
     @cached_property
     def logs(self) -> Logs:

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from usage_assets.cli.output import format_option, plain, print_rows
+from usage_assets.cli.output import format_option, print_rows
+from usage_assets.cli.remove_person import remove_person
 from usage_assets.config import load_config
-from usage_assets.config.team import label
-from usage_assets.errors import UserError
 from usage_assets.home import Home
 
 if TYPE_CHECKING:
@@ -81,24 +80,4 @@ def sql(uri: str, query: str, version: int | None, output_format: str) -> None:
     print_rows(rows, output_format)
 
 
-@delta.command()
-@click.argument("person")
-@click.confirmation_option(prompt="Delete this person's rows for good, here and in the table?")
-def remove_person(person: str) -> None:
-    """Delete PERSON from the team's table and from this central install."""
-    from usage_assets.ledger.warehouse import open_ledger
-    from usage_assets.load import load
-    from usage_assets.team.pull import TeamTable
-
-    home, person = Home.locate(), label(person)
-    config = load_config(home.config)
-    if not config.team.source:
-        raise UserError(f"Run this on the central install: {home.config} has no [team] source.")
-    with open_ledger(home, config) as ledger:
-        load(ledger)
-        count = TeamTable(config).remove(ledger, person)
-        load(ledger)
-    click.echo(
-        plain(f"Removed {count:,} rows of {person}. Run `usage-assets refresh` for the marts. ")
-        + f"Exports keep them until they are written again, and {home.backups} until it rotates."
-    )
+delta.add_command(remove_person)

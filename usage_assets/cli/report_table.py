@@ -16,7 +16,7 @@ from usage_assets.reports.columns import TOKENS
 from usage_assets.reports.filters import Row
 from usage_assets.reports.names import short_projects, short_sessions
 from usage_assets.reports.query import KINDS
-from usage_assets.words import counted, dollars, exact, rounded
+from usage_assets.words import counted, counts, dollars, exact, rounded
 
 _HEADINGS = {
     "week": "Week of",
@@ -79,7 +79,7 @@ def print_report(found: Answer) -> None:
 def print_coverage(found: Answer, *, err: bool) -> None:
     machines = found.coverage
     if not machines:
-        say("No machine has pushed to this ledger: these are local logs only.", err=True)
+        say("No machine that this report covers has pushed to this ledger.", err=True)
         return
     headings = {
         "person": "Person",
@@ -96,6 +96,8 @@ def print_coverage(found: Answer, *, err: bool) -> None:
         )
         for name, heading in headings.items()
     ]
+    if any(left_out := [counts(machine["left_out"]) for machine in machines]):
+        columns.append(Column("Left out", [text or "-" for text in left_out], wraps=True))
     print_table(columns, row_styles=[_STATUS_STYLES[row["status"]] for row in machines], err=err)
     say(err=err)
 

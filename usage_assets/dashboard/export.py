@@ -12,7 +12,9 @@ from usage_assets.dashboard.explanation import explanation
 from usage_assets.dashboard.feed import Feed
 from usage_assets.dashboard.question import STACKS, Question
 from usage_assets.dashboard.server import encode
+from usage_assets.dashboard.snapshot import Snapshot
 from usage_assets.errors import UserError
+from usage_assets.reports import names
 from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.columns import NAMED
 from usage_assets.reports.filters import Row
@@ -26,9 +28,7 @@ def export_page(feed: Feed, question: Question) -> tuple[str, list[str]]:
     """The page, and what its maker should know that its readers need not."""
     state = feed.state
     assert state.snapshot is not None
-    # A misspelt filter would pass on more than was meant.
-    if question.ignored:
-        raise UserError(question.ignored[0])
+    _check(state.snapshot, question)
     notes = view.overview(state.snapshot, question)["notes"]
     # A data: URL has no folder, so modules find each other by bare name through this map.
     modules = {path.name: _data_url(path.name) for path in sorted(STATIC.glob("*.js"))}
@@ -55,6 +55,22 @@ def export_page(feed: Feed, question: Question) -> tuple[str, list[str]]:
     return page, [*notes, *state.snapshot.warnings]
 
 
+def _check(snapshot: Snapshot, question: Question) -> None:
+    """A misspelt filter, or a script's unset variable, would pass on the wrong figures."""
+    if question.ignored:
+        raise UserError(question.ignored[0])
+    if question.blank:
+        raise UserError(
+            f"{question.blank[0]}= is empty. Give a name, or leave it out to export all."
+        )
+    teams = snapshot.choices["team"]
+    for team in question.filters.team:
+        if not names.matching(team, teams):
+            raise UserError(
+                f"There is no team {team!r}. Choose from: {', '.join(teams) or 'none'}."
+            )
+
+
 def _contents(feed: Feed, question: Question) -> Row:
     """Only what the question selects: the file is made to be passed on."""
     snapshot = feed.state.snapshot
@@ -68,7 +84,12 @@ def _contents(feed: Feed, question: Question) -> Row:
     if projects := chosen.get("project"):
         chosen["project"] = [snapshot.short_projects.get(name, name) for name in projects]
     days = [day for day in shown["calendar"]["days"] if since <= day[0] <= until]
-    machines, barren = shown["coverage"], shown["health"]["barren"] and ["an agent"]
+    machines = shown["coverage"]
+    if chosen.keys() - {"team", "person", "machine"}:
+        # Other filters leave people out, and coverage would name them.
+        machines = [{"status": row["status"], "left_out": row["left_out"]} for row in machines]
+    # This install's own warnings are its operator's, and say nothing of one team.
+    is_warned = feed.state.status == "stale" or (snapshot.warnings and "team" not in chosen)
     return {
         "exported_at": clock.now(),
         "message": "",
@@ -78,16 +99,16 @@ def _contents(feed: Feed, question: Question) -> Row:
         "overview": shown
         | {
             "calendar": shown["calendar"] | {"days": days},
-            "health": shown["health"] | {"faults": [], "alerts": [], "barren": barren},
+            "health": None,
             "choices": {},
             # Their own words may name paths, and what the filters leave out.
-            "warnings": [_WARNED] if snapshot.warnings else [],
+            "warnings": [_WARNED] if is_warned else [],
             "searched": shown["searched"] and [],
             # These name what the filters leave out.
             "notes": list(filter(None, [shown["period"]["note"]])),
             "cards": {} if chosen else snapshot.cards,
             "budgets": [] if chosen else list(map(_without_paths, snapshot.budgets)),
-            "coverage": [{"status": row["status"]} for row in machines] if chosen else machines,
+            "coverage": machines,
         },
         # The other models are from the whole ledger.
         "explanation": explanation(feed.home, snapshot.config, dated.filters)

@@ -43,6 +43,8 @@ class Question:
     rows: int = FIRST_ROWS
     # What to say of names in the address that are no filters.
     ignored: tuple[str, ...] = ()
+    # Filters that the address names with no value, as a form does for "all".
+    blank: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, query: str) -> "Question":
@@ -53,6 +55,10 @@ class Question:
             f"{key!r} is not a filter. Choose from: {', '.join(_KEYS)}."
             for key in given
             if key not in (*_KEYS, "rows") and not _TRACKING.fullmatch(key)
+        )
+        pairs = parse_qsl(query, keep_blank_values=True)
+        blank = tuple(
+            key for key in NAMED if any(k.strip().lower() == key and not v for k, v in pairs)
         )
         last = {key: values[-1].strip().lower() for key, values in given.items()}
         for key, choices in (("period", PERIODS), ("stack", STACKS)):
@@ -68,7 +74,9 @@ class Question:
                 raise UserError(f"{day} is not between the years {YEARS[0]} and {YEARS[-1]}.")
         if not re.fullmatch(r"[1-9][0-9]{0,8}", rows := last.get("rows", str(FIRST_ROWS))):
             raise UserError(f"{rows!r} is not a number of rows.")
-        return cls(filters, last.get("period"), last.get("stack", STACKS[0]), int(rows), ignored)
+        return cls(
+            filters, last.get("period"), last.get("stack", STACKS[0]), int(rows), ignored, blank
+        )
 
     def period_among(self, used: list[date], last_use: date | None, today: date) -> Period:
         """The days to show. `used` are those that the filters select, in order.

@@ -40,6 +40,7 @@ class Snapshot:
     budgets: list[BudgetStatus]
     coverage: list[Row]
     cards: Row
+    # Those of the team's machines depend on the filters, and are not among them.
     warnings: list[str]
     health: Row
     # Where logs were looked for, if the ledger has no event at all.
@@ -58,6 +59,7 @@ def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
     choices["project"] = list(short_projects.values())
     machines = coverage(ledger)
     choices["team"] = stored_values(ledger.db, "team") if machines else []
+    choices["cost_centre"] = stored_values(ledger.db, "cost_centre")
     searched = [{"provider": root.provider, "path": _shown(root.path)} for root in found.roots]
     return Snapshot(
         engine=engine,
@@ -70,7 +72,7 @@ def take_snapshot(ledger: Ledger, engine: Connection, found: Scan) -> Snapshot:
         budgets=budget_status(ledger.db, config, today(zone)),
         coverage=machines,
         cards={name: gather(ledger) for name, gather in CARDS.items()},
-        warnings=warnings(ledger, machines),
+        warnings=warnings(ledger, machines=[]),
         health=_health(ledger) | {"files": len(found.files)},
         searched=None if stored["provider"] else searched,
     )

@@ -12,8 +12,9 @@ from usage_assets.dashboard.question import Period, Question
 from usage_assets.dashboard.snapshot import Snapshot
 from usage_assets.reports import names
 from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, NAMED, SUMS
+from usage_assets.reports.coverage import covering
 from usage_assets.reports.filters import Connection, Filters, Row, Selection, resolve, select
-from usage_assets.reports.warnings import uncertain_cost
+from usage_assets.reports.warnings import team_warnings, uncertain_cost
 
 CALENDAR_DAYS = 53 * 7
 MOST_DAILY_BARS = 400
@@ -56,6 +57,7 @@ _OF_A_PART = ("name", "cost_usd", "unpriced_events", "first_ts", "out_of")
 def overview(snapshot: Snapshot, question: Question) -> Row:
     wanted = ["total", "project", "session", "model", "provider"]
     wanted += ["person", "team"] if snapshot.coverage else []
+    wanted += ["cost_centre"] if snapshot.config.team.cost_centres else []
     with _reading(snapshot) as db:
         filters, notes = _resolve(db, snapshot, question)
         days = select(filters, summed=True).rows(db, _DAYS.format(stack=question.stack))
@@ -64,6 +66,8 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
         before = period.since - timedelta(days=period.days)
         events = select(replace(filters, since=before, until=period.until), JOINED, summed=True)
         parts = _ranked(db, snapshot, events, wanted, f"day >= '{period.since}'", question.rows)
+        shown = replace(filters, since=period.since, until=period.until)
+        machines = covering(db, snapshot.coverage, shown)
     lists, previous = parts[True], parts[False]
     totals = _totals(lists)
     if used and not totals["events"]:
@@ -83,8 +87,8 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
         "calendar": _calendar(days, period, snapshot.today),
         "budgets": [budget.as_row() for budget in snapshot.budgets],
         "cards": snapshot.cards,
-        "warnings": snapshot.warnings,
-        "coverage": snapshot.coverage,
+        "warnings": [*snapshot.warnings, *team_warnings(machines)],
+        "coverage": machines,
         "health": snapshot.health,
         "choices": snapshot.choices,
         "searched": snapshot.searched,

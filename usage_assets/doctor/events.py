@@ -6,8 +6,8 @@ from usage_assets.finding import Finding
 from usage_assets.ledger.freshness import are_current, built, lagging_marts
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.team.coverage import coverage
-from usage_assets.words import counted, from_home
+from usage_assets.team.coverage import coverage, name_of
+from usage_assets.words import counted, counts, from_home
 
 _REFRESH = "usage-assets refresh"
 _CAVEATS = {
@@ -86,6 +86,13 @@ def team(ledger: Ledger) -> Iterator[Finding]:
             through = f"{row['machine']} has reported through {row['through_day']}"
             detail = f"{row['status']}: {through if row['machine'] else 'has never pushed'}"
             yield Finding("team", row["person"], "warning", detail)
+        if row["left_out"]:
+            theirs = "(person, machine) is not distinct from (?, ?) and path is not null"
+            where = ledger.rows(
+                f"select path from team_faults where {theirs}", [row["person"], row["machine"]]
+            )
+            details = [counts(row["left_out"]), *(fault["path"] for fault in where)]
+            yield Finding("team", name_of(row), "warning", f"left out: {'; '.join(details)}")
 
 
 def _out_of_range(ledger: Ledger) -> Iterator[Finding]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from usage_assets.ledger.settings import request_rebuild
-from usage_assets.ledger.warehouse import Ledger
+from usage_assets.ledger.warehouse import Connection, Ledger
 
 IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
 _ARCHIVE = ("raw_messages", "raw_sessions")
 # Closed books keep their amounts, and lose only the name.
 _BOOKS = ("closed_charges", "plan_seats")
-_LISTS = ("machine_coverage", "team_members", "team_faults")
+_LISTS = ("machine_coverage", "team_members", "team_faults", "team_mart")
 
 
 def person_key(person: str) -> str:
@@ -20,6 +20,12 @@ def person_key(person: str) -> str:
 
 def removed_keys(ledger: Ledger) -> set[str]:
     return {key for (key,) in ledger.db.execute("from team_removals").fetchall()}
+
+
+def is_removed(db: Connection, person: str) -> bool:
+    return bool(
+        db.execute("from team_removals where person_key = ?", [person_key(person)]).fetchall()
+    )
 
 
 def remove(ledger: Ledger, keys: Iterable[str], names: Iterable[str] = ()) -> None:

@@ -31,7 +31,7 @@ DERIVED = POSITIONS | {
     *("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart"),
     *("echoes", "tallies", "team_members", "cost_centres", "team_faults", "withdrawn_keys"),
     *("money_edition", "contracts", "plan_seats", "bill_scopes"),
-    *("chargeback_mart", "plan_mart", "reconciliation_mart"),
+    *("team_mart", "chargeback_mart", "plan_mart", "reconciliation_mart"),
     *("loads", "restatements", "check_results", "backfills", "alerts", "purges"),
 }
 

@@ -14,6 +14,7 @@ from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.load import load
 from usage_assets.readers.scan import Root, find_roots
 from usage_assets.reports.budgets import BudgetStatus, budget_status
+from usage_assets.reports.coverage import covering
 from usage_assets.reports.filters import Filters, Row, stored_values
 from usage_assets.reports.query import Report, report
 from usage_assets.reports.warnings import uncertain_cost, warnings
@@ -51,6 +52,10 @@ class Reading:
     # What the load has said already.
     outages: Collection[str]
 
+    def about(self, filters: Filters) -> "Reading":
+        """With only the machines that bear on these filters."""
+        return replace(self, machines=covering(self.ledger.db, self.machines, filters))
+
     def zone(self, filters: Filters) -> ZoneInfo:
         return time_zone(filters.timezone) if filters.timezone else ledger_zone(self.ledger)
 
@@ -84,7 +89,8 @@ def answer(
     options = {name: value for name, value in options.items() if value}
     if unknown := options.keys() - known:
         raise UserError(f"The {kind} report has no {min(unknown)}.")
-    with caught_up(refresh, progress) as reading:
+    with caught_up(refresh, progress) as whole:
+        reading = whole.about(filters)
         ledger, zone = reading.ledger, reading.zone(filters)
         if function:
             from pkgutil import resolve_name

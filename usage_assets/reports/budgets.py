@@ -7,6 +7,8 @@ from typing import Literal
 
 from usage_assets.config import Config
 from usage_assets.config.budgets import SCOPES
+from usage_assets.config.team import label
+from usage_assets.ledger.removals import is_removed
 from usage_assets.reports.columns import SUMS
 from usage_assets.reports.filters import Connection, Filters, Row, resolve, select, stored_values
 
@@ -56,6 +58,7 @@ def budget_status(db: Connection, config: Config, today: date) -> list[BudgetSta
     return [
         _status(db, config, period, scope, limit, today)
         for scope, limits in config.budgets.scoped()
+        if "person" not in scope or not is_removed(db, label(scope["person"]))
         for period, limit in zip(_PERIODS, (limits.daily_usd, limits.monthly_usd), strict=True)
         if limit
     ]

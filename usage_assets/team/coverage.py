@@ -1,15 +1,12 @@
 """Which of a team's machines have reported, so that silence never reads as a cheap week."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from usage_assets import clock
 from usage_assets.config.team import Team, label
 from usage_assets.ledger.settings import ledger_zone, today
-from usage_assets.ledger.warehouse import Connection, Ledger
-from usage_assets.team.membership import FIRST_DAY, LAST_DAY, UNALLOCATED
+from usage_assets.ledger.warehouse import Ledger
 
 # The central install's kinds of fault. Those of a laptop's own logs are faults.LOG_FAULTS.
 DAMAGED, REFUSED, BLOCKED = "damaged file", "refused row", "blocked folder"
@@ -82,47 +79,3 @@ def _status(last_push_at: datetime | None, team: Team) -> str:
 
 def name_of(machine: Row) -> str:
     return "/".join(filter(None, (machine["person"], machine["machine"])))
-
-
-def narrowed(
-    db: Connection,
-    machines: list[Row],
-    teams: Collection[str],
-    since: date | None,
-    until: date | None,
-) -> list[Row]:
-    """The machines of people who were in these teams, or in any, on some of these days.
-
-    One that has reported beyond the last such day is `ok`, however silent it has been since.
-    """
-    if not machines:
-        return []
-    spans = defaultdict(list)
-    for person, *span in db.execute("from team_members order by first_day").fetchall():
-        spans[person].append(span)
-    since, until, wanted = since or FIRST_DAY, until or LAST_DAY, set(map(label, teams))
-    found = []
-    for machine in machines:
-        own = spans[machine["person"]]
-        # Who has never pushed is expected only while they are in a team.
-        days = _with_gaps(own) if machine["last_push_at"] or machine["left_out"] else own
-        last_days = [
-            min(last, until)
-            for team, first, last in days
-            if first <= until and last >= since and (not wanted or label(team) in wanted)
-        ]
-        if last_days:
-            is_whole = (machine["through_day"] or FIRST_DAY) > max(last_days)
-            found.append(machine | {"status": "ok"} if is_whole else machine)
-    return found
-
-
-def _with_gaps(spans: list[list[Any]]) -> list[list[Any]]:
-    """A person's spans, and those between them in which the person is in no team."""
-    day, gaps = timedelta(days=1), []
-    first: date | None = FIRST_DAY
-    for _, begins, ends in spans:
-        if first and first < begins:
-            gaps.append([UNALLOCATED, first, begins - day])
-        first = ends + day if ends < LAST_DAY else None
-    return spans + gaps + ([[UNALLOCATED, first, LAST_DAY]] if first else [])

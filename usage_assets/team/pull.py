@@ -16,10 +16,10 @@ from usage_assets.team.check_ins import note_faults
 from usage_assets.team.coverage import BLOCKED, DAMAGED, REFUSED
 from usage_assets.team.fold import fold, merge_small_files
 from usage_assets.team.intake import SET_ASIDE, Inbox
-from usage_assets.team.table import Table, partition_of
+from usage_assets.team.table import Table, is_first_format, partition_of
 
-# For each source, the version of its table last seen and the state of its log then.
-_last_seen: dict[str, tuple[int, str]] = {}
+# For each source, its table's last version, the state of its log then, and `_written_by_laptops`.
+_last_seen: dict[str, tuple[int, str, list[str]]] = {}
 
 
 class TeamTable:
@@ -32,12 +32,13 @@ class TeamTable:
 
     def version(self) -> str:
         """While the table has not changed, one listing and two small requests."""
-        # A push writes its status last, and nothing that the central install does writes one.
-        folders = Inbox.listed(Objects(self.store)).folders().values()
+        # A push writes its status last. What the central install itself writes is no news.
+        objects = Objects(self.store)
+        folders = Inbox.listed(objects).folders().values()
         pushes = [entry for folder in folders for entry in folder.statuses.values()]
         with self.store.explained():
-            table = _table_state(self.store)
-        return blake2b(repr((pushes, table)).encode(), digest_size=8).hexdigest()
+            files = _written_by_laptops(objects)
+        return blake2b(repr((pushes, files)).encode(), digest_size=8).hexdigest()
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         if force:
@@ -141,13 +142,17 @@ def _note_blocked(ledger: Ledger, inbox: Inbox, removed: set[str]) -> None:
             note_faults(ledger, BLOCKED, blocked)
 
 
-def _table_state(store: Store) -> str:
-    version, state = _last_seen.get(store.uri, (0, ""))
-    if not state or _log_state(store, version) != state or not state.endswith(" None"):
-        if (table := store.find_table()) is None:
-            return ""
-        _last_seen[store.uri] = _, state = table.version(), _log_state(store, table.version())
-    return state
+def _written_by_laptops(objects: Objects) -> list[str]:
+    """The table's files of the first format."""
+    store = objects.store
+    version, state, paths = _last_seen.get(store.uri, (0, "", []))
+    if not state.endswith(" None") or _log_state(store, version) != state:
+        if (table := Table.find(objects)) is None:
+            return []
+        version = table.delta.version()
+        paths = [file.path for file in table.files() if is_first_format(file.partition)]
+        _last_seen[store.uri] = version, _log_state(store, version), paths
+    return paths
 
 
 def _log_state(store: Store, version: int) -> str:

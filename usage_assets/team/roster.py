@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
+from usage_assets.ledger import freshness
 from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.ingest import Ingested, Progress
 from usage_assets.ledger.removals import person_key, removed_keys
@@ -12,12 +13,6 @@ from usage_assets.ledger.warehouse import Ledger
 from usage_assets.paths import expanded
 from usage_assets.readers import UnreadableError
 from usage_assets.team.membership import memberships
-
-# The events that a row of each table speaks of.
-_SCOPES = {
-    "team_members": "events.person = changed.person and day between first_day and last_day",
-    "cost_centres": "events.project = changed.project",
-}
 
 
 class Roster:
@@ -70,25 +65,11 @@ def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
 
 
 def _level(ledger: Ledger, table: str, wanted: Set[tuple[object, ...]]) -> None:
-    """Store `wanted`, and leave pending the days whose events it places differently."""
     cursor = ledger.db.execute(f"from {table}")
     columns, stored = [column[0] for column in cursor.description], set(cursor.fetchall())
     if stored == wanted:
         return
     with ledger.transaction():
-        ledger.db.execute(f"create or replace temp table former as from {table}")
         ledger.db.execute(f"delete from {table}")
         insert_rows(ledger, table, (dict(zip(columns, row, strict=True)) for row in sorted(wanted)))
-        ledger.db.execute(
-            f"""
-            insert into pending_changes
-            select ?, day, provider, '', null, 0, 0, 0, 0, 0
-            from usage_events as events
-            semi join (
-                (from former except from {table}) union all (from {table} except from former)
-            ) as changed on {_SCOPES[table]}
-            group by day, provider
-            """,
-            [ledger.state().load + 1],
-        )
-        ledger.set_state(unprocessed=True)
+        freshness.outdate(ledger, "team_mart")

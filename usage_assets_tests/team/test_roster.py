@@ -84,11 +84,9 @@ def test_each_day_has_exactly_the_team_of_the_last_move(moves):
     assert {span.first_day: span.team for span in found[1:]} == moves
 
 
-def test_the_most_specific_pattern_gives_the_cost_centre_and_its_days_become_pending(machine):
+def test_the_most_specific_pattern_gives_the_cost_centre(machine):
     folders = ("/srv/acme/shop", "/srv/acme/billing", "/srv/workshop")
     machine.write(CLAUDE_LOG, *(claude_call(cwd[-6:], sessionId=cwd, cwd=cwd) for cwd in folders))
-    machine.catch_up()
-    machine.rows("delete from pending_changes")
     machine.configure('[team.cost_centres]\nplatform = ["Acme/*"]\nretail = ["acme/shop", "shop"]')
     machine.catch_up()
 
@@ -96,6 +94,3 @@ def test_the_most_specific_pattern_gives_the_cost_centre_and_its_days_become_pen
         {"project": "/srv/acme/billing", "cost_centre": "platform"},
         {"project": "/srv/acme/shop", "cost_centre": "retail"},
     ]
-    assert machine.rows("select day from pending_changes") == machine.rows(
-        "select distinct day from usage_events"
-    )

@@ -4,33 +4,39 @@ import { h } from "./dom.js";
 import { counted, exact, instant, longDay } from "./format.js";
 import { badge, card, table } from "./parts.js";
 
-const TONES = { missing: "bad", late: "warn", ok: "good" };
+const TONES = { missing: "bad", late: "warn", incomplete: "warn", ok: "good" };
 const SEVERITIES = { error: "bad", warning: "warn", info: "idle" };
 const command = (words) => h("code", null, `usage-assets ${words}`);
 
+const leftOut = (row) => Object.entries(row.left_out).map(([kind, number]) => counted(number, kind)).join(", ");
+const stateOf = (row) => (row.status === "ok" && leftOut(row) ? "incomplete" : row.status);
+
 export function coverageCard({ coverage }) {
   if (!coverage.length) return null;
-  const having = (status) => coverage.filter((row) => row.status === status && row.person);
-  const silent = coverage.filter((row) => row.status !== "ok").length;
+  const having = (state) => coverage.filter((row) => stateOf(row) === state && row.person);
+  const count = (test) => coverage.filter(test).length;
+  const [silent, faulty] = [count((row) => row.status !== "ok"), count(leftOut)];
+  const whole = count((row) => stateOf(row) === "ok");
   const machines = (label, rows) =>
     table(label, ["Person", "Machine", "Reported through", "Status"],
       rows.map((row) => [
         row.person,
         row.machine ?? "–",
         row.through_day ? longDay(row.through_day) : "Never",
-        badge(TONES[row.status], row.status),
+        [badge(TONES[stateOf(row)], stateOf(row)), leftOut(row) && h("span.small", null, ` ${leftOut(row)}`)],
       ]));
-  const [behind, current] = [[...having("missing"), ...having("late")], having("ok")];
-  const count = `${exact(coverage.length - silent)} of ${counted(coverage.length, "machine")}`;
-  return card("coverage", "Coverage", badge(silent ? "warn" : "good", `${count} up to date`),
+  const [behind, current] = [["missing", "late", "incomplete"].flatMap(having), having("ok")];
+  const upToDate = `${exact(whole)} of ${counted(coverage.length, "machine")} up to date`;
+  return card("coverage", "Coverage", badge(whole < coverage.length ? "warn" : "good", upToDate),
     silent > 0 && h("p.small", null, "Recent figures may be too low until the others have reported."),
-    behind.length > 0 && machines("Late or missing machines", behind),
+    faulty > 0 && h("p.small", null, `Some usage of ${counted(faulty, "machine")} could not be read.`),
+    behind.length > 0 && machines("Machines that are behind", behind),
     current.length > 0 &&
       h("details", null, h("summary", null, "Machines that are up to date"),
         machines("Machines that are up to date", current)));
 }
 
-export function healthCard({ health, zone }, dagsterUrl) {
+export function healthCard({ coverage, health, zone }, dagsterUrl) {
   const lagging = Object.entries(health.lagging_marts);
   const fact = (tone, label, value, ...notes) =>
     h(`div.${tone}`, null, h("dt", null, label), h("dd", null, h("i.dot"), value), h("dd.small", null, notes));
@@ -57,7 +63,10 @@ export function healthCard({ health, zone }, dagsterUrl) {
         : health.barren.length
           ? fact("warn", "Unreadable", `No usage in the logs of ${health.barren.join(", ")}`,
             command("doctor"), " explains why.")
-          : fact("good", "Unreadable", "Nothing", "No file or line was skipped")),
+          : coverage.some(leftOut)
+            ? fact("warn", "Unreadable", `Logs of ${counted(coverage.filter(leftOut).length, "machine")}`,
+              "Coverage names them.")
+            : fact("good", "Unreadable", "Nothing", "No file or line was skipped")),
     health.alerts.length > 0 &&
       h("ul.paths", { "aria-label": "Open alerts" },
         health.alerts.map(({ check_name, subject, severity, detail }) =>

@@ -44,7 +44,7 @@ export function page(state) {
   const warnings = overview.warnings.filter((text) => !explanation(state).includes(text));
   const notices = h("div.notices", { "data-key": "notices", "aria-live": "polite" },
     [explanation(state), ...overview.notes, ...warnings].map((text) => text ? sentence(text) : null));
-  const health = healthCard(overview, state.dagster_url);
+  const health = overview.health && healthCard(overview, state.dagster_url);
   if (overview.searched) return [notices, coverageCard(overview), emptyCard(overview), health];
   const pair = (...kinds) =>
     overview.lists[kinds[0]] &&
@@ -62,6 +62,7 @@ export function page(state) {
       overview.cards[name] ? draw(overview.cards[name], overview) : null),
     calendarCard(overview),
     pair("team", "person"),
+    pair("cost_centre"),
     pair("project", "session"),
     pair("model", "provider"),
     health,
