@@ -6,10 +6,11 @@ from typing import Any
 from usage_assets import clock
 from usage_assets.ledger.doubts import barren_providers as barren_providers
 from usage_assets.ledger.reading import storable
+from usage_assets.ledger.voids import impossible
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Fault
 
-LOG_FAULTS = ("failed reader", "unreadable file", "skipped line")
+LOG_FAULTS = ("failed reader", "unreadable file", "skipped line", "impossible call")
 
 
 def unreadable(ledger: Ledger) -> list[dict[str, Any]]:
@@ -43,7 +44,8 @@ def counted_by_kind(ledger: Ledger) -> dict[str, int]:
     found = unreadable(ledger)
     readers = sum(fault["path"] is None for fault in found)
     files = sum(bool(fault["error"]) for fault in found) - readers
-    numbers = (readers, files, sum(fault["skipped_lines"] for fault in found))
+    lines = sum(fault["skipped_lines"] for fault in found)
+    numbers = (readers, files, lines, len(impossible(ledger)))
     return {kind: number for kind, number in zip(LOG_FAULTS, numbers, strict=True) if number}
 
 

@@ -27,6 +27,8 @@ def find_impossible(ledger: Ledger, load_id: int, *, again: bool) -> None:
 
 def impossible(ledger: Ledger) -> list[dict[str, Any]]:
     """Those that the user has not voided, which is how to say that one has been seen."""
+    if not ledger.value("select count(*) from impossible_calls"):
+        return []  # Every report asks, and this is quicker.
     return ledger.rows(
         f"select {_RECORD} as id, * from impossible_calls "
         f"where not exists (from voided where voided.id in ({_RECORD}, {_SESSION})) order by ts"
