@@ -1,0 +1,1 @@
+"""Kill every command that writes, and damage the data folder, with the logs deleted."""
