@@ -25,7 +25,7 @@ def collect(ctx: click.Context) -> None:
     home = Home.locate()
     parts: dict[str, Callable[[Config], object]] = {
         "load": lambda config: _load(home, config),
-        "push": lambda config: ctx.invoke(push, uri=config.team.destination),
+        "push": lambda config: ctx.invoke(push),
         "check": lambda config: _alert(home, config),
     }
     problems: list[str] = []

@@ -23,6 +23,6 @@ def import_(path: Path, provider: str | None) -> None:
     if imported.events or imported.cost_usd:
         click.echo(f"Added {counted(imported.events, 'event')}, {dollars(imported.cost_usd)}.")
     else:
-        click.echo("Added nothing: the ledger already covers it.")
+        click.echo("Added no usage: the ledger already covers it.")
     for note in imported.notes:
         click.echo(plain(note))

@@ -39,7 +39,7 @@ def import_file(
     if provider:
         raise UserError("--provider is for ccusage's JSON. A warehouse names its own agents.")
     with open_ledger(home, config) as ledger, other_warehouse(home, path) as other:
-        return Imported(*_growth(ledger, other, progress), [])
+        return Imported(*_growth(ledger, other, progress), other.notes())
 
 
 def _growth(ledger: Ledger, source: Source, progress: Progress | None) -> tuple[int, Decimal]:

@@ -9,6 +9,15 @@ from usage_assets.ledger import merge, tables
 from usage_assets.ledger.ingest import Ingested, Progress
 from usage_assets.ledger.salvage import Salvaged, salvaged
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.words import counted
+
+_TOLD = {
+    "limit_readings": "limit reading",
+    "voids": "void",
+    "bill_imports": "bill",
+    "closings": "closed or reopened month",
+    "team_removals": "team removal",
+}
 
 
 class OtherWarehouse:
@@ -16,13 +25,19 @@ class OtherWarehouse:
 
     def __init__(self, copy: Salvaged) -> None:
         self.copy = copy
+        self.added: dict[str, int] = {}
 
     def version(self) -> str:
         return ""
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
-        added = merge.add_missing(ledger, self.copy, set(tables.KEYS))
-        return Ingested(files=1, messages=added["raw_messages"])
+        self.added = merge.add_missing(ledger, self.copy, set(tables.KEYS))
+        return Ingested(files=1, messages=self.added["raw_messages"])
+
+    def notes(self) -> list[str]:
+        """What has come with the calls."""
+        came = [counted(n, noun) for table, noun in _TOLD.items() if (n := self.added.get(table))]
+        return [f"Also taken: {', '.join(came)}."] if came else []
 
 
 @contextmanager

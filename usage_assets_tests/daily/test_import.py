@@ -50,7 +50,7 @@ def test_totals_stand_only_before_each_agents_first_call_even_one_found_later(ma
     days = [day(f"2026-05-0{n}", "claude codex", {OPUS: n, GPT: 9}) for n in (2, 3, 4)]
 
     assert "Added 5 events, $32.00" in take(machine, *days)
-    assert "Added nothing" in take(machine, *days)
+    assert "Added no usage" in take(machine, *days)
     machine.append(CLAUDE_LOG, claude_call("B", at="2026-05-03T11:59:59Z"))
     expected = [("claude", "2026-05-02", OPUS, 2)]
     expected += [("codex", f"2026-05-0{n}", GPT, 9) for n in (2, 3, 4)]
@@ -146,8 +146,9 @@ def test_another_laptops_history_is_merged_each_call_once(machine, monkeypatch):
     before = {path: path.read_bytes() for path in old.home.path.glob("warehouse*")}
     machine.activate(monkeypatch).write(CLAUDE_LOG, claude_call("both"), claude_call("new"))
 
-    assert "Added 3 events" in machine.invoke("import", old.home.path).stdout
-    assert "Added nothing" in machine.invoke("import", old.home.warehouse).stdout
+    said = machine.invoke("import", old.home.path).stdout
+    assert "Added 3 events" in said and "1 limit reading" in said
+    assert "Added no usage" in machine.invoke("import", old.home.warehouse).stdout
     assert machine.totals()["events"] == 5
     assert len(machine.rows("from limit_readings")) == 1
     assert {path: path.read_bytes() for path in old.home.path.glob("warehouse*")} == before
