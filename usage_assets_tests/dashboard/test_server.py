@@ -49,6 +49,7 @@ def test_it_answers_while_a_run_holds_the_lock_and_catches_up_after(machine, ser
         machine.append(CLAUDE_LOG, claude_call("B"))
         waiting = served.until(lambda answer: answer["status"] == "waiting", "project=shop")
         assert has_calls(1)(waiting)
+        assert served.get("/api/explain")[0] == 503
     assert has_calls(2)(served.until(lambda answer: answer["status"] == "live"))
 
 

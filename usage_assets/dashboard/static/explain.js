@@ -20,7 +20,7 @@ export function explainCard({ totals, zone }, isOpen, found) {
   const button = h("button", { type: "button", "data-explain": true, "aria-expanded": `${isOpen}` },
     isOpen ? "Hide" : "Explain");
   return card("explain", `Why it cost ${dollars(totals.cost_usd)}`, button,
-    isOpen && (found ? body(found, zone) : nothing("Reading the calls…")));
+    isOpen && (found?.by ? body(found, zone) : nothing(found?.error ?? "Reading the calls…")));
 }
 
 const body = ({ cost_usd, causes, on_other_models: others, by, calls }, zone) => [

@@ -33,7 +33,7 @@ export async function detail(key, query, period) {
   if (exported) return exported.details[key];
   const [, kind, name] = key.match(/^(\w+):(.*)$/s);
   const found = await ask(kind, dated(query, period, { name }));
-  return found && (found[key] ?? {});
+  return found && !found.error ? (found[key] ?? {}) : undefined;
 }
 
 // The explanation of a `dated` query. It is tried again while another process has the warehouse.
@@ -53,10 +53,12 @@ export function dated(query, { since, until }, more) {
   return `${filters}`;
 }
 
+// Undefined while the server is gone or busy.
 async function ask(route, query, signal) {
   try {
     const response = await fetch(`api/${route}?${query}`, { signal });
-    return response.ok ? await response.json() : undefined;
+    if (response.status === 503) return undefined;
+    return response.status === 500 ? { error: failure.message } : await response.json();
   } catch {
     return undefined;
   }
