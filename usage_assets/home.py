@@ -66,12 +66,17 @@ class Home(NamedTuple):
 
     @property
     def backups(self) -> Path:
-        return self._public("backups", b"ledger_state", b"raw_sessions", within="*.duckdb")
+        return self._public("backups", b"ledger_state", b"raw_sessions", within=("*.duckdb",))
 
     @property
     def dagster(self) -> Path:
-        signs = (b"usage-assets", b"usage_assets", b"own lock keeps writers apart")
-        return self._public("dagster", *signs, within="dagster.yaml")
+        signs = (
+            b"usage-assets",
+            b"usage_assets",
+            b"own lock keeps writers apart",
+            b'"raw_messages"',
+        )
+        return self._public("dagster", *signs, within=("dagster.yaml", "history/runs.db*"))
 
     @property
     def lock(self) -> Path:
@@ -101,7 +106,7 @@ class Home(NamedTuple):
     def dbt(self) -> Path:
         return self.own("dbt")
 
-    def _public(self, name: str, *signs: bytes, within: str = "") -> Path:
+    def _public(self, name: str, *signs: bytes, within: tuple[str, ...] = ()) -> Path:
         """A name that users know: in the data folder, unless something of theirs has it."""
         public, private, note = self.path / name, self.own(name), self.own(f"{name}.is-ours")
         if not os.path.lexists(public):
@@ -109,7 +114,11 @@ class Home(NamedTuple):
             return private if private.is_dir() else public
         if not note.exists():
             is_empty_folder = within and public.is_dir() and not any(public.iterdir())
-            files = public.glob(within) if within else [public]
+            files = (
+                (file for pattern in within for file in public.glob(pattern))
+                if within
+                else [public]
+            )
             if private.is_dir() or not (is_empty_folder or any(bears(f, *signs) for f in files)):
                 return private
             # It stays ours when damage or an edit takes the sign away.

@@ -12,6 +12,7 @@ KEYS = {
     "raw_sessions": ("record_key", "ts"),
     "directories": ("cwd",),
     "limit_readings": ("record_key", "window_minutes"),
+    "voids": ("id", "is_session", "changed_at"),
     "team_removals": ("person_key",),
     "bill_imports": ("imported_at",),
     "bill_lines": ("imported_at", "line"),
@@ -22,12 +23,19 @@ KEYS = {
 # Filled from the logs along with the calls, so a loss is told in calls alone.
 LOGGED = {"raw_messages", "raw_sessions", "directories", "limit_readings", "machine_coverage"}
 # No log can tell these again, so the day's backup is made anew whenever one gains or loses a row.
-DECISIONS = {"price_update", "team_removals", "bill_imports", "bill_withdrawals", "closings"}
+DECISIONS = {
+    "voids",
+    "price_update",
+    "team_removals",
+    "bill_imports",
+    "bill_withdrawals",
+    "closings",
+}
 # How far each source has been read. Emptied when the archive may lack rows, to read it all again.
 POSITIONS = {"source_files", "team_files", "team_pushes"}
 # Computed again, or a log that is purged with age anyway.
 DERIVED = POSITIONS | {
-    *("usage_events", "rates", "faults", "pending_changes", "mart_watermark"),
+    *("usage_events", "rates", "faults", "impossible_calls", "pending_changes", "mart_watermark"),
     *("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart"),
     *("echoes", "tallies", "team_members", "cost_centres", "team_faults", "withdrawn_keys"),
     *("money_edition", "contracts", "plan_seats", "bill_scopes"),
