@@ -69,6 +69,20 @@ def test_a_compaction_counts_unless_the_database_has_it(machine):
     assert figures(machine.events()) == [REFERENCE]
 
 
+def test_runs_in_quick_succession_count_once_though_one_compacts(machine):
+    machine.write(
+        COPILOT_LOG,
+        copilot_shutdown(1, 0.1),
+        copilot_event("session.resume", 0.5),
+        copilot_event("session.compaction_complete", 0.6, success=True),
+        copilot_shutdown(2, 1.1),
+    )
+    add_row(machine, 1, 0)
+    add_row(machine, 2, 1)
+
+    assert figures(machine.events()) == [REFERENCE] * 2
+
+
 def test_a_reply_stands_in_for_its_call_until_the_shutdown(machine):
     context = {"cwd": r.CWD, "repository": "Acme/shop", "repositoryHost": "github.com"}
     machine.write(

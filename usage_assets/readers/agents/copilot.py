@@ -73,6 +73,7 @@ class UsageRow(Record):
     created_at: datetime
     agent_id: str | None = None
     parent_tool_call_id: str | None = None
+    initiator: str | None = None
     model: str | None = None
     input_tokens: Count = None
     output_tokens: Count = None
@@ -96,6 +97,7 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
             ts=row.created_at,
             is_subagent=bool(row.parent_tool_call_id),
             thread_id=row.parent_tool_call_id,
+            thread_kind="compaction" if row.initiator == "compaction" else None,
             cwd=session.cwd,
             git_branch=session.branch,
             model=row.model,
@@ -149,7 +151,6 @@ class Data(Record, rename="camel"):
     chunk_index: int | None = None
     output_tokens: Count = None
     tool_requests: list[Block] | None = None
-    success: bool | None = None
     compaction_tokens_used: Usage | None = None
     model_metrics: dict[str, Metrics] | None = None
 
@@ -179,7 +180,6 @@ class Events(Struct, omit_defaults=True):
     branch: str | None = None
     totals: dict[str, Vector] = {}
     runs: dict[str, Run] = {}
-    has_compacted: bool = False
     chosen_model: str | None = None
     # The id and the output of the latest reply, which may come in several messages.
     reply: tuple[str, int] = ("", 0)
@@ -207,7 +207,6 @@ class Events(Struct, omit_defaults=True):
             if tools := tool_names(data.tool_requests):
                 yield Message(session_id=session_id, kind="tools", tools=tools, **place)
         elif event.type == "session.compaction_complete":
-            self.has_compacted |= bool(data.success)
             if usage := data.compaction_tokens_used:
                 vector = usage.vector(usage.copilot_usage)
                 self.runs.setdefault(usage.model or "", Run()).compaction_cost += vector[4]
@@ -221,10 +220,10 @@ class Events(Struct, omit_defaults=True):
                 )
         elif event.type == "session.shutdown":
             for model, metrics in (data.model_metrics or {}).items():
-                named = place | {"message_id": f"{place['message_id']}:{model}"}
+                named = place | {"message_id": f"{place['message_id']}:{model}", "revision": 1}
                 added = self._added(model, metrics.usage.vector(metrics))
                 yield _call(session_id, added, kind="total", grain="session", model=model, **named)
-            self.runs, self.has_compacted = {}, False
+            self.runs = {}
 
     def _reply(self, event: Event, data: Data, call: Message) -> Message:
         """All that is known of a call until the shutdown: its output."""
@@ -243,13 +242,11 @@ class Events(Struct, omit_defaults=True):
         before, run = self.totals.get(model, (0,) * 5), self.runs.get(model, Run())
         self.totals[model] = total
         growth = tuple(now - then for now, then in zip(total, before, strict=True))
-        if run.output:
-            continues = abs(growth[1] - run.output) <= abs(total[1] - run.output)
-        else:
-            continues = not (self.has_compacted and any(growth))
+        # The versions whose replies have no counts all carry their totals on.
+        continues = not run.output or abs(growth[1] - run.output) <= abs(total[1] - run.output)
         *counts, cost = growth if continues and min(growth[:4]) >= 0 else total
         # Counters that outlive a compaction have its cost, though not its tokens.
-        return (*counts, cost - (run.compaction_cost if counts[1] >= run.output > 0 else 0))
+        return (*counts, cost - (run.compaction_cost if counts[1] >= run.output else 0))
 
 
 class Attributes(Record):

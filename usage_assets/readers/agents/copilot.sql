@@ -26,10 +26,9 @@ totals as (
 included as (
     select part.message_id, min(totals.message_id) as part_of
     from (from calls where kind in ('row', 'span')) as part
-    -- A row can be written just after the shutdown that counts it.
     asof join totals
         on part.session_id = totals.session_id and part.plain_model = totals.plain_model
-        and part.ts - interval 2 second <= totals.ts
+        and part.ts <= totals.ts
     group by part.message_id
 ),
 
