@@ -4,7 +4,7 @@ A page that two processes share counts twice, so the figure errs on the high sid
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -28,9 +28,14 @@ def measure(bench: Bench) -> Iterator[Row]:
 
 
 def peak_megabytes(bench: Bench, logs: Logs) -> float:
-    with bench.sandbox(logs) as user, ThreadPoolExecutor(1) as pool:
+    with bench.sandbox(logs) as user:
+        return peak_while(user.report)
+
+
+def peak_while(run: Callable[[], object]) -> float:
+    with ThreadPoolExecutor(1) as pool:
         unrelated = set(psutil.Process().children(recursive=True))
-        report = pool.submit(user.report)
+        report = pool.submit(run)
         peak = 0
         while not report.done():
             tree = set(psutil.Process().children(recursive=True)) - unrelated

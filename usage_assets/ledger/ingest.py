@@ -7,6 +7,8 @@ from contextlib import closing
 from dataclasses import astuple, dataclass
 from hashlib import blake2b
 from operator import add
+from sys import intern
+from typing import Any
 
 import msgspec
 
@@ -17,7 +19,7 @@ from usage_assets.ledger.reading import FileState, Part, Task, storable
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.ledger.workers import read_files
 from usage_assets.readers.reader import installed_readers
-from usage_assets.readers.scan import Scan
+from usage_assets.readers.scan import Found, Scan
 from usage_assets.sql_files import sql
 
 BATCH_BYTES = 44 << 20
@@ -47,9 +49,10 @@ class LogFiles:
         self.found = found
 
     def version(self) -> str:
-        stamps = sorted(f"{file.path} {file.stamp}" for file in self.found.files)
-        text = "\0".join(stamps + sorted(map(str, self.found.faults)))
-        return blake2b(os.fsencode(text), digest_size=8).hexdigest()
+        digest = blake2b(os.fsencode(str(sorted(map(str, self.found.faults)))), digest_size=8)
+        for file in sorted(self.found.files, key=lambda file: file.path):
+            digest.update(os.fsencode(f"{file.path} {file.stamp}\0"))
+        return digest.hexdigest()
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         faults.record_scan(ledger, self.found.faults)
@@ -75,8 +78,9 @@ class Backlog:
 
 
 def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog:
-    known = ledger.db.execute("select provider, path, stamp from source_files").fetchall()
-    stamps = {(provider, path): stamp for provider, path, stamp in known}
+    known = _fetched(ledger, "select provider, path, stamp from source_files")
+    stamps = {(intern(provider), path): stamp for provider, path, stamp in known}
+    has_states = bool(stamps) and not force
     changed = [
         file
         for file in found.files
@@ -88,7 +92,7 @@ def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog
         for (provider, path), stamp in stamps.items()
         if not stamp or not os.path.lexists(path)
     ]
-    states = {} if force else _states(ledger, [storable(file.path) for file in changed])
+    states = _states(ledger, changed) if has_states else {}
     tasks = []
     # Oldest first, so that the archive is close to time order and scans can skip most of it.
     for number, file in enumerate(sorted(changed, key=lambda file: file.modified_ns)):
@@ -101,15 +105,26 @@ def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog
     return Backlog(tasks, gone)
 
 
-def _states(ledger: Ledger, paths: list[str]) -> dict[tuple[str, str], FileState]:
-    if not paths:
-        return {}
-    rows = ledger.rows(
-        "select * exclude (read_at) from source_files "
-        "where path in (select unnest(?::json::varchar[]))",
-        [msgspec.json.encode(paths).decode()],
-    )
-    return {(row["provider"], row["path"]): FileState(**row) for row in rows}
+def _states(ledger: Ledger, files: list[Found]) -> dict[tuple[str, str], FileState]:
+    states = {}
+    for start in range(0, len(files), 5 * BATCH_FILES):
+        paths = [storable(file.path) for file in files[start : start + 5 * BATCH_FILES]]
+        for row in ledger.rows(
+            "select * exclude (read_at) from source_files "
+            "where path in (select unnest(?::json::varchar[]))",
+            [msgspec.json.encode(paths).decode()],
+        ):
+            state = FileState(
+                **row | {"provider": intern(row["provider"]), "root": intern(row["root"])}
+            )
+            states[state.provider, state.path] = state
+    return states
+
+
+def _fetched(ledger: Ledger, query: str) -> Iterator[tuple[Any, ...]]:
+    cursor = ledger.db.execute(query)
+    while rows := cursor.fetchmany(BATCH_FILES):
+        yield from rows
 
 
 def _batches(
@@ -158,7 +173,8 @@ def _commit(ledger: Ledger, batch: list[Part]) -> int:
 def _record_files(ledger: Ledger, states: list[FileState], gone: list[tuple[str, str]]) -> None:
     replaced = gone + [(state.provider, state.path) for state in states]
     ledger.db.execute(
-        "delete from source_files where [provider, path] in (select unnest(?::json::varchar[][]))",
+        "delete from source_files using (select unnest(?::json::varchar[][]) as pair) "
+        "where provider = pair[1] and path = pair[2]",
         [msgspec.json.encode(replaced).decode()],
     )
     now = clock.now()

@@ -1,12 +1,19 @@
 -- Rows have no id. One whose time a spreadsheet has rewritten is known by its day, model and counts,
 -- and by its number among such rows (turn_id). It counts only beyond the exact rows that fit it.
-with covered as (
-    select loose.message_id
-    from messages as loose
-    inner join messages as exact using (match_on)
-    where loose.kind = 'loose' and exact.kind = 'exact'
+with exact as (
+    select message_id, match_on, ts, unnest(list_distinct([
         -- Rounding to the second can cross midnight.
-        and (exact.ts::date = loose.ts::date or abs(epoch(exact.ts - loose.ts)) <= 1)
+        (ts - interval 1 second)::date, (ts + interval 1 second)::date
+    ])) as day
+    from messages
+    where kind = 'exact'
+),
+
+covered as (
+    select loose.message_id
+    from (select *, ts::date as day from messages where kind = 'loose') as loose
+    inner join exact using (match_on, day)
+    where exact.ts::date = day or abs(epoch(exact.ts - loose.ts)) <= 1
     group by loose.message_id
     having count(distinct exact.message_id) >= min(loose.turn_id::integer)
 ),
