@@ -123,7 +123,7 @@ class _Position(msgspec.Struct, array_like=True):
 
 @dataclass(frozen=True)
 class JsonLines(Generic[T]):
-    """One JSON record a line, plain or Zstandard. Only the new bytes of a plain file are read."""
+    """One JSON record a line, plain or compressed. Only the new bytes of a plain file are read."""
 
     patterns: Sequence[str]
     shape: type[T]
@@ -132,7 +132,7 @@ class JsonLines(Generic[T]):
 
     def read(self, log: Log) -> Iterator[Message]:
         with log.path.open("rb", buffering=_BUFFER_BYTES) as file:
-            if log.path.suffix.lower() == ".zst":
+            if log.path.suffix.lower() in (".zst", ".gz"):
                 yield from self._read_compressed(file, log)
                 return
             parser = self._resume(file, log)
@@ -159,7 +159,8 @@ class JsonLines(Generic[T]):
     def _read_compressed(self, file: IO[bytes], log: Log) -> Iterator[Message]:
         from usage_assets.readers.unpacking import Unpacked
 
-        lines = io.BufferedReader(Unpacked(file), _BUFFER_BYTES)
+        unpacked = Unpacked(file, is_gzip=log.path.suffix.lower() == ".gz")
+        lines = io.BufferedReader(unpacked, _BUFFER_BYTES)
         yield from self._read_lines(lines, log, self.parser(), stop=None)
 
     def _read_lines(

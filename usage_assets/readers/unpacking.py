@@ -1,7 +1,9 @@
-"""Zstandard as a stream that gives all that is sound before it fails."""
+"""Compressed data as a stream that gives all that is sound before it fails."""
 
+import gzip
 import io
 import sys
+import zlib
 from typing import IO, Any
 
 from usage_assets.readers.log import UnreadableError
@@ -13,8 +15,9 @@ else:
 
 
 class Unpacked(io.RawIOBase):
-    def __init__(self, file: IO[bytes]) -> None:
-        self._stream = zstd.ZstdFile(file)
+    def __init__(self, file: IO[bytes], is_gzip: bool = False) -> None:
+        self._stream = gzip.GzipFile(fileobj=file) if is_gzip else zstd.ZstdFile(file)
+        self._format = "gzip" if is_gzip else "Zstandard"
 
     def readable(self) -> bool:
         return True
@@ -26,6 +29,6 @@ class Unpacked(io.RawIOBase):
         try:
             return self._stream.readinto1(buffer)
         except EOFError:
-            raise UnreadableError("the Zstandard data is cut short") from None
-        except zstd.ZstdError:
-            raise UnreadableError("not valid Zstandard data") from None
+            raise UnreadableError(f"the {self._format} data is cut short") from None
+        except (zstd.ZstdError, gzip.BadGzipFile, zlib.error):
+            raise UnreadableError(f"not valid {self._format} data") from None

@@ -77,3 +77,61 @@ def test_kilo_counts_a_subagents_cost_once(machine):
         (Decimal("0.018"), "reported", "ses_p", False),
         (Decimal("0.010"), "reported", "ses_p", True),
     ]
+
+
+def store_version_2(machine, id, later, tokens=None):
+    tokens = tokens or r.OPENCODE_TOKENS | {"total": None}
+    content = [*r.TEXT, {"type": "tool", "name": "shell"}]
+    row = r.opencode_message(id, later, role=None, tokens=tokens, content=content)
+    store(machine, OPENCODE_DB, "session_message", type="assistant", **row)
+
+
+def test_version_2_keeps_reasoning_apart_from_output_and_has_no_total(machine):
+    store_version_2(machine, "msg_1", 0)
+
+    events = machine.events()
+
+    assert figures(events) == [REFERENCE]
+    assert events[0]["tools_called"] == ["shell"]
+
+
+def test_a_message_that_is_undone_after_it_was_read_does_not_come_back_in_the_total(machine):
+    def total(calls):
+        # With one title call, which only the total has.
+        counters = {"input": 1000 * calls + 70, "output": 200 * calls + 5, "reasoning": 100 * calls}
+        counters |= {"cache_read": 10000 * calls, "cache_write": 2000 * calls}
+        row = r.opencode_session() | {f"tokens_{kind}": n for kind, n in counters.items()}
+        store(machine, OPENCODE_DB, "session_v2", cost=0.018 * calls + 0.001, **row)
+
+    store_version_2(machine, "msg_1", 1)
+    total(1)
+    machine.catch_up()
+    with r.connect(machine, OPENCODE_DB) as database:
+        database.execute("delete from session_message")
+        database.commit()
+    store_version_2(machine, "msg_2", 60)
+    total(2)
+
+    assert sorted(
+        (event["input_tokens"], event["output_tokens"], event["cost_usd"], event["caveat"])
+        for event in machine.events()
+    ) == [(70, 5, Decimal("0.001"), "remainder"), *[(1000, 300, Decimal("0.018"), None)] * 2]
+
+
+@pytest.mark.parametrize(
+    ("model", "created", "counted"),
+    [
+        ("gpt-5", 1_760_000_000_000, (2000, 200)),
+        ("gemini-2.5-pro", 1_760_000_000_000, (2000, 300)),
+        ("claude-sonnet-4-5", 1_760_000_000_000, (12000, 200)),
+        ("gpt-5", 1_768_000_000_000, (12000, 200)),
+    ],
+)
+def test_early_releases_stored_each_vendors_counters_as_they_came(machine, model, created, counted):
+    tokens = {"input": 12000, "output": 200, "reasoning": 100, "cache": {"read": 10000}}
+    message = r.opencode_message(modelID=model, time={"created": created}, tokens=tokens)
+    store(machine, OPENCODE_DB, "message", **message)
+
+    [event] = machine.events()
+
+    assert (event["input_tokens"], event["output_tokens"]) == counted

@@ -2,15 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from msgspec import field
 from msgspec.structs import replace
 
 from usage_assets.readers import (
-    Count,
     Database,
     JsonDocument,
     Log,
@@ -21,80 +18,27 @@ from usage_assets.readers import (
     UnreadableError,
     data_folder,
     decode,
-    from_millis,
     read_document,
     rules_beside,
 )
+from usage_assets.readers.agents.opencode_records import (
+    Body,
+    Part,
+    Session,
+    Times,
+    Totals,
+    messages_of,
+)
 
-
-class Cache(Record):
-    read: Count = None
-    write: Count = None
-
-
-class Tokens(Record):
-    input: Count = None
-    output: Count = None
-    reasoning: Count = None
-    total: Count = None
-    cache: Cache = field(default_factory=Cache)
-
-    def as_fields(self) -> dict[str, Any]:
-        counts = (self.input, self.output, self.reasoning, self.cache.read, self.cache.write)
-        is_on_top = self.total == sum(count or 0 for count in counts)
-        return {
-            "input_tokens": self.input,
-            "output_tokens": self.output,
-            "reasoning_tokens": self.reasoning,
-            "cache_read_tokens": self.cache.read,
-            "cache_create_tokens": self.cache.write,
-            # Older builds counted reasoning inside output, which it then cannot exceed.
-            "output_excludes_reasoning": is_on_top or (self.reasoning or 0) > (self.output or 0),
-        }
-
-
-class Times(Record):
-    created: int | None = None
-    completed: int | None = None
-
-
-class Model(Record):
-    id: str | None = None
-    vendor: str | None = field(default=None, name="providerID")
-
-
-class Body(Record, rename={"session_id": "sessionID", "model_id": "modelID"}):
-    id: str = ""
-    session_id: str = ""
-    role: str | None = None
-    model_id: str | None = None
-    vendor: str | None = field(default=None, name="providerID")
-    model: Model | None = None
-    time: Times | None = None
-    cost: float | None = None
-    tokens: Tokens | None = None
-
-
-class Part(Record):
-    id: str = ""
-    type: str | None = None
-    tool: str | None = None
-    cost: float | None = None
-    tokens: Tokens | None = None
-
-
-class Session(Record, rename={"parent_id": "parentID"}):
-    id: str
-    time: Times
-    parent_id: str | None = None
-    directory: str | None = None
-
-
-class SessionRow(Record):
-    id: str
-    time_created: int
-    parent_id: str | None = None
-    directory: str | None = None
+_BODY_KEYS = ("role", "agent", "modelID", "providerID", "model", "time", "cost", "tokens")
+_PART_KEYS = ("tool", "cost", "tokens")
+_MAY_MATTER = (
+    """(instr(data, '"step-finish"') or instr(data, '"tool"') or instr(data, '"compaction'))"""
+)
+_TOOLS = """json((
+    select json_group_array(json_extract(value, '$.name')) from json_each(data, '$.content')
+    where type = 'object' and json_extract(value, '$.type') = 'tool'
+))"""
 
 
 class Row(Record):
@@ -106,84 +50,112 @@ class Row(Record):
     time_created: int | None = None
 
 
-def _session(session: Session | SessionRow, created: int | None) -> Iterator[Message]:
-    yield Message(
-        role="session",
-        message_id=session.id,
-        session_id=session.id,
-        ts=from_millis(created or 0),
-        parent_session_id=session.parent_id,
-        is_subagent=bool(session.parent_id),
-        cwd=session.directory,
-    )
-
-
-def _messages(body: Body, parts: Sequence[Part], stored_at: int | None) -> Iterator[Message]:
-    time, model = body.time or Times(), body.model or Model()
-    created = time.created or stored_at
-    if created is None or not body.id:
-        raise ValueError("no id or time")
-    message = Message(message_id=body.id, session_id=body.session_id, ts=from_millis(created))
-    if body.role == "user":
-        yield replace(message, role="prompt")
-    steps = [part for part in parts if part.type == "step-finish" and part.tokens]
-    if body.role not in ("assistant", "compaction") or not (body.tokens or steps):
-        return
-    call = replace(
-        message,
-        request_id=body.id,
-        # A fork gives its copies new ids, but keeps their times.
-        match_on=str(created),
-        model=body.model_id or model.id,
-        vendor=body.vendor or model.vendor,
-    )
-    yield replace(
-        call,
-        kind="message",
-        turn_id=str(time.completed) if time.completed else None,
-        tools=[part.tool for part in parts if part.tool] or None,
-        reported_cost_usd=body.cost,
-        **(body.tokens or Tokens()).as_fields(),
-    )
-    for step in steps:
-        counters = (step.tokens or Tokens()).as_fields()
-        yield replace(
-            call, message_id=step.id, kind="step", reported_cost_usd=step.cost, **counters
-        )
-
-
-def _only(*keys: str) -> str:
+def _only(keys: Iterable[str], under: str = "$", **computed: str) -> str:
     """SQL for these keys of `data`, so that the text beside them stays in the database."""
-    pairs = ", ".join(f"'{key}', json_extract(data, '$.{key}')" for key in keys)
+    values = {key: f"json_extract(data, '{under}.{key}')" for key in keys} | computed
+    pairs = ", ".join(f"'{key}', {value}" for key, value in values.items())
     return f"case when json_valid(data) then json_object({pairs}) end"
 
 
+def _part(under: str = "$") -> str:
+    follows_compaction = f"json_extract(data, '{under}.metadata.compaction_continue')"
+    kind = f"iif({follows_compaction}, 'compaction', json_extract(data, '{under}.type'))"
+    return _only(_PART_KEYS, under, type=kind)
+
+
 def _read_database(db: Database, log: Log) -> Iterator[Message]:
-    for table in ("session", "session_v2"):
-        yield from log.each(db.rows(table, SessionRow), lambda s: _session(s, s.time_created))
+    sessions = {
+        one.id: one for table in ("session", "session_v2") for one in db.rows(table, Session)
+    }
+    yield from log.each(sessions.values(), lambda session: [session.message()])
 
-    unread = db.unread("message", "id", "time_updated")
-    if "part" in db.tables and "message" in db.tables:
-        unread += f" or id in (select message_id from part where {db.unread('part', 'id')})"
-    parts: dict[str, list[Row]] = defaultdict(list)
+    def read(messages: Iterable[Row], parts: Iterable[Row] = ()) -> Iterator[Message]:
+        by_message: dict[str, dict[str, str]] = defaultdict(dict)
+        for part in parts:
+            by_message[part.message_id][part.id] = part.data
+
+        def parse(row: Row) -> Iterator[Message]:
+            body = replace(decode(row.data, Body), id=row.id, session_id=row.session_id)
+            body.role, body.time = row.type or body.role, body.time or Times()
+            body.time.created = body.time.created or row.time_created
+            own = sorted(by_message[row.id].items())
+            decoded = [replace(decode(data, Part), id=id) for id, data in own]
+            return messages_of(body, decoded, sessions.get(row.session_id), bool(row.type))
+
+        return log.each(messages, parse)
+
     if "message" in db.tables:
-        wanted = (
-            f"message_id in (select id from message where {unread}) "
-            "and (instr(data, '\"step-finish\"') or instr(data, '\"tool\"'))"
-        )
-        for row in db.rows("part", Row, wanted, "id", data=_only("type", "tool", "cost", "tokens")):
-            parts[row.message_id].append(row)
-
-    def parse(row: Row) -> Iterator[Message]:
-        body = replace(decode(row.data, Body), id=row.id, session_id=row.session_id)
-        body.role = row.type or body.role
-        own = [replace(decode(part.data, Part), id=part.id) for part in parts.pop(row.id, ())]
-        return _messages(body, own, row.time_created)
-
-    data = _only("role", "modelID", "providerID", "model", "time", "cost", "tokens")
-    yield from log.each(db.rows("message", Row, unread, data=data), parse)
+        yield from read(*_changed_messages(db))
+        yield from read(*_undone_messages(db))
     unread = db.unread("session_message", "id", "time_updated")
-    yield from log.each(db.rows("session_message", Row, unread, data=data), parse)
+    yield from read(db.rows("session_message", Row, unread, data=_only(_BODY_KEYS, tools=_TOOLS)))
+    # A total is judged against the messages that have been read.
+    if "tokens_input" in db.tables.get("session_v2", "") and not log.has_more:
+        yield from log.each(_totals(db), lambda totals: [totals.message()])
+
+
+def _changed_messages(db: Database) -> tuple[Iterator[Row], Iterator[Row]]:
+    unread = db.unread("message", "id", "time_updated")
+    if "part" in db.tables:
+        unread += f" or id in (select message_id from part where {db.unread('part', 'id')})"
+    wanted = f"message_id in (select id from message where {unread}) and {_MAY_MATTER}"
+    return (
+        db.rows("message", Row, unread, data=_only(_BODY_KEYS)),
+        db.rows("part", Row, wanted, data=_part()),
+    )
+
+
+def _undone_messages(db: Database) -> tuple[Iterator[Row], Iterator[Row]]:
+    """Undo deletes messages that were billed. The event log still has each version of them."""
+    removals = f"from event where type glob 'message.removed.*' and {db.unread('event', 'id')}"
+
+    def versions(kind: str, message_id: str, condition: str, **computed: str) -> Iterator[Row]:
+        where = (
+            f"aggregate_id in (select aggregate_id {removals}) and event.type glob '{kind}.*' "
+            f"and {condition} and json_valid(data) and json_extract(data, '{message_id}') "
+            f"in (select json_extract(data, '$.messageID') {removals})"
+        )
+        computed |= {"session_id": "aggregate_id", "type": "null"}
+        computed["message_id"] = f"json_extract(data, '{message_id}')"
+        return db.rows("event", Row, where, "seq", **computed)
+
+    return (
+        versions(
+            "message.updated",
+            "$.info.id",
+            "true",
+            id="json_extract(data, '$.info.id')",
+            data=_only(_BODY_KEYS, "$.info"),
+        ),
+        versions(
+            "message.part.updated",
+            "$.part.messageID",
+            _MAY_MATTER,
+            id="json_extract(data, '$.part.id')",
+            data=_part("$.part"),
+        ),
+    )
+
+
+def _totals(db: Database) -> Iterator[Totals]:
+    latest = "select max(time_created) from session_message where session_id = session_v2.id"
+    where = "tokens_input + tokens_output > 0"
+    if "session" in db.tables:
+        # Totals that version 1 began include a fork's copies.
+        where += " and id not in (select id from session)"
+    last_message_at = f"coalesce(({latest}), time_created)"
+    return db.rows("session_v2", Totals, where, last_message_at=last_message_at)
+
+
+class SessionFile(Record, rename={"parent_id": "parentID"}):
+    id: str
+    time: Times
+    parent_id: str | None = None
+    directory: str | None = None
+
+
+def _read_session_file(file: SessionFile, log: Log) -> Iterator[Message]:
+    yield Session(file.id, file.time.created or 0, file.parent_id, file.directory).message()
 
 
 def _part_folder(message_path: str) -> list[str]:
@@ -200,7 +172,7 @@ def _read_message_file(body: Body, log: Log) -> Iterator[Message]:
             parts.append(read_document(path, Part))
         except UnreadableError as error:
             log.skip(error, path.name)
-    return _messages(body, parts, None)
+    return messages_of(body, parts)
 
 
 def _reader(name: str) -> Reader:
@@ -216,11 +188,9 @@ def _reader(name: str) -> Reader:
         # A name that the user chose, or a database that has no calls.
         Sqlite(["*.db", "*.sqlite", "*.sqlite3"], _read_database),
         JsonDocument(["storage/message/*/*.json"], Body, _read_message_file, _part_folder),
-        JsonDocument(
-            ["storage/session/*/*.json"], Session, lambda s, _: _session(s, s.time.created)
-        ),
+        JsonDocument(["storage/session/*/*.json"], SessionFile, _read_session_file),
     )
-    return Reader(name, roots, sources, rules_beside(__file__))
+    return Reader(name, roots, sources, rules_beside(__file__), version=2)
 
 
 OPENCODE = _reader("opencode")

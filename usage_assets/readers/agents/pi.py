@@ -1,5 +1,7 @@
 """pi and its fork OMP: a tree of entries, one a line, which forks copy into new files."""
 
+import os
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,27 +16,57 @@ from usage_assets.readers import (
     Message,
     Reader,
     Record,
+    data_folder,
     decode,
     folder,
+    read_optional,
+    rules_beside,
     tool_names,
 )
 
 # Local servers number their responses; a vendor's id is at least this long.
 _UNIQUE_ID_LENGTH = 20
+# A subagent's file lies in a folder that is named as its parent's file is.
+_SESSION_FOLDER = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)")
+_SIDE_CALLS = {"compaction": "compaction", "branch_summary": "summary"}
+_SPEEDS = {"priority": "fast", "flex": "flex"}
+# OMP's vendors that bill by tier, and the key of each in its setting.
+_TIER_FAMILIES = {"openai": "openai", "openai-codex": "openai", "anthropic": "anthropic"}
+_EARLY_TIERS = {
+    "priority": {"openai": "priority", "anthropic": "priority"},
+    "openai-only": {"openai": "priority"},
+    "claude-only": {"anthropic": "priority"},
+    "flex": {"openai": "flex"},
+}
 
 
 class Cost(Record):
     total: float | None = None
 
 
-class Usage(Record, rename="camel"):
+class Tokens(Record, rename="camel"):
     input: Count = None
     output: Count = None
-    reasoning: Count = None
     cache_read: Count = None
+
+
+class Lifetimes(Record):
+    ephemeral1h: Count = None
+
+
+class ServerTools(Record, rename="camel"):
+    web_search: Count = None
+
+
+class Usage(Tokens):
+    reasoning: Count = None
     cache_write: Count = None
     cache_write1h: Count = None
     cost: Cost | None = None
+    # Only OMP writes the rest. Orchestration is billed on top of the conversation.
+    orchestration: Tokens | None = None
+    cttl: Lifetimes | None = None
+    server: ServerTools | None = None
 
 
 class Body(Record, rename="camel"):
@@ -47,6 +79,8 @@ class Body(Record, rename="camel"):
     stop_reason: str | None = None
     content: list[Block | str] | str | None = None
     usage: Usage | None = None
+    synthetic: bool = False
+    disabled_features: list[str] | None = None
 
 
 class Choice(Record, rename="camel"):
@@ -65,6 +99,10 @@ class Entry(Choice):
     data: Raw = Raw(b"{}")
     message: Body | str | None = None
     usage: Usage | None = None
+    kind: str | None = None
+    purpose: str | None = None
+    agent: str | None = None
+    service_tier: dict[str, str] | str | None = None
 
 
 class Session(Struct, omit_defaults=True):
@@ -100,6 +138,7 @@ class Session(Struct, omit_defaults=True):
             message.role, message.cwd = "session", entry.cwd
             yield message
         elif body.usage:
+            message.thread_kind = _side_call(entry)
             yield self._call(message, body, body.usage)
         else:
             message.role = "prompt"
@@ -124,12 +163,86 @@ class Session(Struct, omit_defaults=True):
         return call
 
 
-def _pi_roots() -> list[Path]:
-    sessions = folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"
-    return [folder("PI_CODING_AGENT_SESSION_DIR", sessions), sessions]
+def _side_call(entry: Entry) -> str | None:
+    if entry.type in ("usage", "model_usage"):
+        # Extensions choose the name, so anything but one word could be text.
+        name = entry.kind or entry.purpose or ""
+        return name if re.fullmatch(r"[\w-]{1,40}", name) else "helper"
+    return _SIDE_CALLS.get(entry.type or "")
 
 
-_SOURCES = [JsonLines(["**/*.jsonl"], Entry, Session)]
+class OmpSession(Session):
+    """OMP adds subagents, service tiers and more counters."""
 
-PI = Reader("pi", _pi_roots, _SOURCES)
-OMP = Reader("omp", lambda: [Path.home() / ".omp/agent/sessions"], _SOURCES)
+    tiers: dict[str, str] = {}
+    agent: str | None = None
+    cwd: str | None = None
+
+    def parse(self, entry: Entry, log: Log) -> Iterator[Message]:
+        if entry.type == "service_tier_change":
+            tier = entry.service_tier or {}
+            self.tiers = _EARLY_TIERS.get(tier, {}) if isinstance(tier, str) else tier
+        elif entry.type == "session":
+            self.cwd = entry.cwd
+        elif entry.type == "session_init":
+            self.agent = entry.agent
+        body = entry.message if isinstance(entry.message, Body) else Body(usage=entry.usage)
+        parent = next(filter(None, map(_SESSION_FOLDER.fullmatch, log.path.parts[:-1])), None)
+        for message in Session.parse(self, entry, log):
+            if body.synthetic:
+                continue
+            if message.role != "session":
+                message.revision = 1
+            if parent and message.role == "call":
+                message.thread_id, message.session_id = message.session_id, parent[1]
+                message.subagent_type, message.cwd = self.agent, self.cwd
+            message.is_subagent = bool(parent)
+            if body.usage:
+                self._amend(message, body, body.usage)
+            yield message
+
+    def _amend(self, call: Message, body: Body, usage: Usage) -> None:
+        if extra := usage.orchestration:
+            call.input_tokens = (usage.input or 0) + (extra.input or 0)
+            call.output_tokens = (usage.output or 0) + (extra.output or 0)
+            call.cache_read_tokens = (usage.cache_read or 0) + (extra.cache_read or 0)
+        call.cache_create_1h_tokens = usage.cttl.ephemeral1h if usage.cttl else usage.cache_write1h
+        call.web_searches = usage.server.web_search if usage.server else None
+        # A vendor that turns the tier down is asked again without it.
+        if body.role == "assistant" and "priority" not in (body.disabled_features or ()):
+            tier = self.tiers.get(_TIER_FAMILIES.get(call.vendor or "", ""))
+            call.speed = _SPEEDS.get(tier or "")
+
+
+class Settings(Record, rename="camel"):
+    session_dir: str | None = None
+
+
+def _pi_roots() -> Iterator[Path]:
+    agent = folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    yield folder("PI_CODING_AGENT_SESSION_DIR", agent / "sessions")
+    yield agent / "sessions"
+    settings = read_optional(agent / "settings.json", Settings) or Settings()
+    # A relative folder lies in each project, and needs a root.
+    if settings.session_dir and (chosen := Path(settings.session_dir).expanduser()).is_absolute():
+        yield chosen
+
+
+def _omp_roots() -> Iterator[Path]:
+    home, data = Path.home() / (os.environ.get("PI_CONFIG_DIR") or ".omp"), data_folder() / "omp"
+    profiles = [*home.glob("profiles/*/agent"), *data.glob("profiles/*")]
+    for agent in (home / "agent", data, *sorted(profiles)):
+        yield agent / "sessions"
+        yield agent / "archive/sessions"
+
+
+_RULES = rules_beside(__file__)
+
+PI = Reader("pi", _pi_roots, [JsonLines(["**/*.jsonl"], Entry, Session)], _RULES, version=2)
+OMP = Reader(
+    "omp",
+    _omp_roots,
+    [JsonLines(["**/*.jsonl", "**/*.jsonl.gz"], Entry, OmpSession)],
+    _RULES,
+    version=2,
+)

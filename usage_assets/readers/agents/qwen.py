@@ -1,14 +1,14 @@
-"""Qwen Code: Gemini's field names, any backend's meaning, and most calls logged twice."""
+"""Qwen Code: its chats, and two usage files that hold what the chats do not."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from msgspec import Raw, Struct, field
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from usage_assets.readers import (
-    Block,
     Count,
     JsonDocument,
     JsonLines,
@@ -18,176 +18,163 @@ from usage_assets.readers import (
     Record,
     decode,
     folder,
+    from_millis,
+    read_optional,
     rules_beside,
-    tool_names,
+)
+from usage_assets.readers.agents.qwen_chats import (
+    RESPONSE,
+    Chat,
+    EarlyChat,
+    Line,
+    Tokens,
+    call_from,
+    read_early_chat,
 )
 
-_GOOGLE = ("gemini", "vertex-ai")
+_CHAT_FOLDERS = ("projects/*/chats", "projects/*/chats/archive")
 
 
-class Tokens(Record):
-    input: Count = None
-    cached: Count = None
-    output: Count = None
-    thoughts: Count = None
-    total: Count = None
+class Counters(Record, rename="camel", kw_only=True):
+    input_tokens: Count = None
+    cached_tokens: Count = None
+    output_tokens: Count = None
+    thoughts_tokens: Count = None
+    total_tokens: Count = None
+
+    def tokens(self) -> Tokens:
+        return Tokens(
+            self.input_tokens,
+            self.cached_tokens,
+            self.output_tokens,
+            self.thoughts_tokens,
+            self.total_tokens,
+        )
 
 
-class Usage(Record, rename="camel"):
-    prompt_token_count: Count = None
-    cached_content_token_count: Count = None
-    candidates_token_count: Count = None
-    thoughts_token_count: Count = None
-    total_token_count: Count = None
-
-
-class Telemetry(Record):
-    name: str | None = field(default=None, name="event.name")
+class Statistic(Counters):
+    id: str
+    session_id: str
+    timestamp: datetime
     model: str | None = None
     auth_type: str | None = None
-    subagent_name: str | None = None
-    subagent_id: str | None = None
-    input_token_count: Count = None
-    cached_content_token_count: Count = None
-    output_token_count: Count = None
-    thoughts_token_count: Count = None
-    total_token_count: Count = None
+    source: str = "main"
 
 
-class Payload(Record, rename="camel"):
-    ui_event: Telemetry | None = None
+class Statistics(Struct):
+    """A line for each call that a chat would have, which outlives the chat."""
+
+    def parse(self, line: Statistic, log: Log) -> Iterator[Message]:
+        yield call_from(
+            line.tokens(),
+            line.model,
+            line.auth_type,
+            kind="statistic",
+            message_id=line.id,
+            session_id=line.session_id,
+            ts=line.timestamp,
+            is_subagent=line.source != "main",
+        )
 
 
-class Part(Record, rename="camel"):
-    function_call: Block | None = None
+class Tools(Record, rename="camel"):
+    total_calls: int = 0
 
 
-class Content(Record):
-    parts: list[Part] | None = None
-
-
-class Line(Record, rename="camel"):
-    uuid: str
+class Run(Record, rename="camel"):
     session_id: str
-    timestamp: datetime
-    type: str | None = None
-    subtype: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    model: str | None = None
-    forked_from: Record | None = None
-    message: Content | None = None
-    usage_metadata: Usage | None = None
-    system_payload: Raw = Raw(b"{}")
+    timestamp: int
+    start_time: int
+    project: str | None = None
+    models: dict[str, Counters] = {}
+    tools: Tools = field(default_factory=Tools)
 
 
-class Chat(Struct, omit_defaults=True):
-    is_open: bool = False
-    has_telemetry: bool = False
+class Runs(Struct):
+    """Each process's totals: its session's chat so far, and the internal calls that it made."""
 
-    def parse(self, line: Line, log: Log) -> Iterator[Message]:
-        place: dict[str, Any] = {
-            "message_id": line.uuid,
-            "session_id": line.session_id,
-            "ts": line.timestamp,
-            "cwd": line.cwd,
-            "git_branch": line.git_branch,
-            "is_copy": line.forked_from is not None,
-        }
-        if not self.is_open:
-            self.is_open = True
-            yield Message(role="session", **place)
-        if line.type == "user" and not line.subtype:
-            yield Message(role="prompt", **place)
-        elif line.type == "assistant" and (usage := line.usage_metadata):
-            tokens = Tokens(
-                usage.prompt_token_count,
-                usage.cached_content_token_count,
-                usage.candidates_token_count,
-                usage.thoughts_token_count,
-                usage.total_token_count,
+    def parse(self, run: Run, log: Log) -> Iterator[Message]:
+        session, ended = run.session_id, from_millis(run.timestamp)
+        chat = _chat_of(session, log.root)
+        if chat is None:
+            yield Message(
+                role="session",
+                message_id=session,
+                session_id=session,
+                ts=from_millis(run.start_time),
+                cwd=run.project,
             )
-            parts = (line.message.parts if line.message else None) or ()
-            tools = tool_names(part.function_call for part in parts if part.function_call)
-            kind = "echo" if self.has_telemetry else "reply"
-            yield _call(tokens, line.model, None, kind=kind, tools=tools, **place)
-        elif line.subtype == "ui_telemetry":
-            event = decode(line.system_payload, Payload).ui_event
-            if event and event.name == "qwen-code.api_response":
-                self.has_telemetry = True
-                tokens = Tokens(
-                    event.input_token_count,
-                    event.cached_content_token_count,
-                    event.output_token_count,
-                    event.thoughts_token_count,
-                    event.total_token_count,
+            return
+        logged, tool_calls = _logged(chat, ended)
+        # A process that moved between sessions has all of them in its totals.
+        if tool_calls != run.tools.total_calls:
+            return
+        for model, total in run.models.items():
+            rest = {
+                kind: (n or 0) - logged[model][kind] for kind, n in asdict(total.tokens()).items()
+            }
+            if rest["input"] > 0 and min(rest.values()) >= 0:
+                yield call_from(
+                    Tokens(**rest),
+                    model,
+                    None,
+                    message_id=f"{session}:{run.start_time}:{model}",
+                    session_id=session,
+                    ts=ended,
+                    grain="turn",
+                    thread_kind="unlogged",
+                    caveat="remainder",
                 )
-                place["is_subagent"] = bool(event.subagent_name or event.subagent_id)
-                yield _call(tokens, event.model, event.auth_type, kind="telemetry", **place)
 
 
-class EarlyEntry(Record):
-    id: str
-    timestamp: datetime
-    model: str | None = None
-    tokens: Tokens | None = None
+def _chat_of(session: str, root: Path) -> Path | None:
+    folders = (one for top in (root, *_roots()) for glob in _CHAT_FOLDERS for one in top.glob(glob))
+    return next((path for one in folders if (path := one / f"{session}.jsonl").is_file()), None)
 
 
-class EarlyChat(Record, rename="camel"):
-    session_id: str
-    project_hash: str | None = None
-    messages: list[Raw] = []
+def _logged(chat: Path, until: datetime) -> tuple[dict[str | None, Counter[str]], int]:
+    """A chat's tokens by model, and its number of tool calls."""
+    tokens: dict[str | None, Counter[str]] = defaultdict(Counter)
+    tool_calls = 0
+    with chat.open("rb") as file:
+        for text in file:
+            if b'"ui_telemetry"' not in text or not text.endswith(b"\n"):
+                continue
+            line = decode(text, Line)
+            if line.timestamp <= until and (event := line.telemetry()):
+                tool_calls += event.name == "qwen-code.tool_call"
+                if event.name == RESPONSE:
+                    counts = asdict(event.tokens())
+                    tokens[event.model].update({kind: n or 0 for kind, n in counts.items()})
+    return tokens, tool_calls
 
 
-def _read_early_chat(chat: EarlyChat, log: Log) -> Iterator[Message]:
-    def parse(raw: Raw) -> Iterator[Message]:
-        entry = decode(raw, EarlyEntry)
-        if entry.tokens:
-            yield _call(
-                entry.tokens,
-                entry.model,
-                None,
-                message_id=entry.id,
-                session_id=chat.session_id,
-                ts=entry.timestamp,
-                cwd=chat.project_hash and f"sha256:{chat.project_hash}",
-            )
-
-    return log.each(chat.messages, parse)
+class Advanced(Record, rename="camel"):
+    runtime_output_dir: str | None = None
 
 
-def _call(tokens: Tokens, model: str | None, backend: str | None, **fields: Any) -> Message:
-    input, output, total = tokens.input or 0, tokens.output or 0, tokens.total or 0
-    if total and not (input or output):
-        # A total cannot be priced, so it goes without its model.
-        return Message(match_on=f"{total}", input_tokens=total, caveat="total_only", **fields)
-    fits_on_top = total >= input + output + (tokens.thoughts or 0)
-    return Message(
-        match_on=f"{input}:{output}",
-        model=model,
-        # The other values name a protocol that many vendors speak.
-        vendor=backend if backend in _GOOGLE else None,
-        input_tokens=tokens.input,
-        cache_read_tokens=tokens.cached,
-        output_tokens=tokens.output,
-        reasoning_tokens=tokens.thoughts,
-        input_includes_cache=True,
-        output_excludes_reasoning=backend in _GOOGLE if backend else fits_on_top,
-        **fields,
-    )
+class Settings(Record):
+    advanced: Advanced = field(default_factory=Advanced)
 
 
-def _roots() -> list[Path]:
+def _roots() -> Iterator[Path]:
     home = folder("QWEN_HOME", "~/.qwen")
-    return [folder("QWEN_RUNTIME_DIR", home), home]
+    yield from (folder("QWEN_RUNTIME_DIR", home), home)
+    settings = read_optional(home / "settings.json", Settings) or Settings()
+    # A relative folder lies in each project, and needs a root.
+    if (chosen := Path(settings.advanced.runtime_output_dir or "").expanduser()).is_absolute():
+        yield chosen
 
 
 QWEN = Reader(
     "qwen",
     _roots,
     [
-        JsonLines(["projects/*/chats/*.jsonl", "projects/*/chats/archive/*.jsonl"], Line, Chat),
-        JsonDocument(["tmp/*/chats/session-*.json"], EarlyChat, _read_early_chat),
+        JsonLines([f"{chats}/*.jsonl" for chats in _CHAT_FOLDERS], Line, Chat),
+        JsonDocument(["tmp/*/chats/session-*.json"], EarlyChat, read_early_chat),
+        JsonLines(["usage/token-usage-*.jsonl"], Statistic, Statistics),
+        JsonLines(["usage_record.jsonl"], Run, Runs),
     ],
     rules_beside(__file__),
+    version=2,
 )
