@@ -13,6 +13,9 @@ from usage_assets_tests.logs import CLAUDE_LOG, claude_call
     ("toml", "words"),
     [
         ('timezone = "localtime"', "leave it out"),
+        ('timezone =\xa0"UTC"', "non-breaking space"),
+        ("timezone = \u201cUTC\u201d", "curly quotes"),
+        ('[[roots]]\npath = "C:\\Users\\ana"', "single quotes"),
         ('timezone = "Factory"', "not a time zone"),
         ('[team]\nsource = "~shared/usage"', "Write ~/"),
         ('[team]\npeople = "~shared/people.csv"', "Write ~/"),

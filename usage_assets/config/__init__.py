@@ -19,6 +19,13 @@ from usage_assets.config.section import Section
 from usage_assets.config.team import Team
 from usage_assets.errors import UserError
 
+# What pasting and Windows paths put in a line, and TOML's own message does not name.
+_SLIPS = {
+    "\N{NO-BREAK SPACE}": "That line has a non-breaking space: type a plain one.",
+    "[\u2018\u2019\u201c\u201d]": "That line has curly quotes: type straight ones.",
+    r'"[^"]*\\': r"Put a path with backslashes in single quotes, as in 'C:\logs'.",
+}
+
 
 class Root(Section, frozen=True):
     """A folder of logs besides the agent's own, or a label for the agent's own."""
@@ -84,13 +91,22 @@ def time_zone(name: str) -> ZoneInfo:
 
 def load_config(path: Path) -> Config:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return msgspec.convert(table, Config, strict=False)
+        text = path.read_text(encoding="utf-8-sig")
+        return msgspec.convert(tomllib.loads(text), Config, strict=False)
     except FileNotFoundError:
         return Config()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: {error}.{_likely_cause(text, error)}") from None
+    except msgspec.ValidationError as error:
         raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from None
+
+
+def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line itself is not shown, since it may hold a secret."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    return next((f" {cause}" for slip, cause in _SLIPS.items() if re.search(slip, line)), "")
