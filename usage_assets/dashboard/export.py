@@ -101,6 +101,7 @@ def _contents(feed: Feed, question: Question) -> Row:
             "calendar": shown["calendar"] | {"days": days},
             "health": None,
             "choices": {},
+            "config_file": "config.toml",
             # Their own words may name paths, and what the filters leave out.
             "warnings": [_WARNED] if is_warned else [],
             "searched": shown["searched"] and [],

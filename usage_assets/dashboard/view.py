@@ -10,6 +10,8 @@ from typing import Any
 from usage_assets.checks.volume import judge_days
 from usage_assets.dashboard.question import Period, Question
 from usage_assets.dashboard.snapshot import Snapshot
+from usage_assets.home import config_file
+from usage_assets.ledger.reading import storable
 from usage_assets.reports import names
 from usage_assets.reports.columns import DIMENSIONS, JOINED, MEASURES, NAMED, SUMS
 from usage_assets.reports.coverage import covering
@@ -92,6 +94,7 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
         "health": snapshot.health,
         "choices": snapshot.choices,
         "searched": snapshot.searched,
+        "config_file": storable(str(config_file())),
     }
 
 

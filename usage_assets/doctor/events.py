@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from usage_assets.finding import Finding
+from usage_assets.home import where_to_put
 from usage_assets.ledger.freshness import are_current, built, lagging_marts
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger
@@ -102,13 +103,12 @@ def _out_of_range(ledger: Ledger) -> Iterator[Finding]:
         [start, today(ledger_zone(ledger))],
     ).fetchall()
     if early:
+        fix = f"start_date = {first}"
         detail = (
             f"{counted(early, 'event')} before start_date, {start}. They are counted, but "
-            "Dagster has no partition for their days. To add those, put in config.toml:"
+            f"Dagster has no partition for their days. {where_to_put(fix)}"
         )
-        yield Finding(
-            "counting", "dates", "warning", detail, count=early, fix=f"start_date = {first}"
-        )
+        yield Finding("counting", "dates", "warning", detail, count=early, fix=fix)
     if late:
         detail = (
             f"{counted(late, 'event')} in the future, up to {last}: a clock was wrong. "

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from usage_assets.finding import Finding
+from usage_assets.home import where_to_put
 from usage_assets.ledger.faults import unreadable
 from usage_assets.ledger.voids import impossible
 from usage_assets.ledger.warehouse import Ledger
@@ -60,7 +61,7 @@ def folders(found: Scan, records: Counter[tuple[str, str]] | None) -> Iterator[F
         detail = f"{path}: {', '.join(facts)}"
         yield Finding("folders", root.provider, "ok" if count else "note", detail, count=count)
     if not found.files:
-        detail = "No log was found. If yours are elsewhere, name the folder in config.toml:"
+        detail = f"No log was found. Yours may be elsewhere. {where_to_put(_ROOT_EXAMPLE)}"
         yield Finding("folders", "all", "warning", detail, count=0, fix=_ROOT_EXAMPLE)
 
 

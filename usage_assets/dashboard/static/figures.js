@@ -45,11 +45,11 @@ function change(now, then, before, period) {
   return [h("b.change", null, arrow + size), ` vs ${before}`];
 }
 
-export function budgets({ budgets: rows }) {
+export function budgets({ budgets: rows, config_file }) {
   if (rows.length) return card("budgets", "Budgets", "Not filtered", h("ul", null, rows.map(budget)));
   if (exported) return null;
   return card("budgets", "Budgets", null,
-    h("p.small", null, "None yet. Add one to config.toml to see where the month is heading:"),
+    h("p.small", null, "None yet. To see where the month is heading, add this to ", h("code", null, config_file), ":"),
     h("p.command", null, h("code", null, "[budgets]\nmonthly_usd = 200")));
 }
 

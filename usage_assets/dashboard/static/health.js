@@ -79,13 +79,14 @@ export function healthCard({ coverage, health, zone }, dagsterUrl) {
               fault.error ?? `${counted(fault.skipped_lines, "line")} skipped`)))));
 }
 
-export function emptyCard({ searched }) {
+export function emptyCard({ searched, config_file }) {
   const agents = Map.groupBy(searched, (root) => root.provider);
   return card("empty", "No usage yet", null,
     h("p", null, "Use a coding agent, and its calls appear here as it works. To look around first:"),
     h("p.command", null, command("demo dashboard")),
-    h("p", null, "If your logs are somewhere else, name their folder under ",
-      h("code", null, "[[roots]]"), " in config.toml. ", command("doctor"), " says what each folder gave."),
+    h("p", null, command("doctor"), " says what each folder gave. If your logs are somewhere else, add this to ",
+      h("code", null, config_file), ":"),
+    h("p.command", null, h("code", null, '[[roots]]\nprovider = "claude"\npath = "~/elsewhere/.claude"')),
     agents.size > 0 && h("h3", null, "Where it looked"),
     h("dl.searched", null,
       [...agents].map(([agent, roots]) => [
