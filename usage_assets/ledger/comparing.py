@@ -9,13 +9,10 @@ from datetime import timedelta
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
 
-QUERIES = (
-    "survey_nearby",
-    "find_exported_echoes",
-    "find_shared_echoes",
-    "find_driven_echoes",
-    "compare_tallies",
-)
+_ECHOES = ("survey_nearby", "find_exported_echoes", "find_shared_echoes", "find_driven_echoes")
+_TALLIES = ("gather_tallies", "find_openings", "compare_tallies")
+# History is derived again when one of these changes.
+QUERIES = (*_ECHOES, *_TALLIES, "with_growth", "with_tallies", "without_echoes")
 RUNS_PER_CHUNK = 10_000
 _NEAR = timedelta(days=1)
 
@@ -39,6 +36,7 @@ def compare(ledger: Ledger, load_id: int, *, anew: bool) -> None:
     with ledger.transaction():
         if anew:
             db.execute("delete from echoes; delete from tallies")
+        # The survey has a column for each search, which says whether it could find anything.
         [survey] = ledger.rows(sql("survey_nearby"))
         for query, is_needed in survey.items():
             if is_needed:
@@ -63,4 +61,5 @@ def _compare_tallies(ledger: Ledger) -> None:
             "create or replace temp table runs as from touched_runs limit ? offset ?",
             [RUNS_PER_CHUNK, start],
         )
-        ledger.db.execute(sql("compare_tallies"))
+        for query in _TALLIES:
+            ledger.db.execute(sql(query))

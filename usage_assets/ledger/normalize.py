@@ -79,11 +79,11 @@ def _derive(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
         ledger.db.execute(sql("find_keys_of_days"), recheck._asdict())
     if ledger.value("select exists (from raw_messages where grain = 'day')"):
         ledger.db.execute(sql("find_keys_of_daily_totals"), {"load": load_id})
-        frame = sql("with_daily_totals")
-    else:
-        frame = "{judged}"
+    frames = dict(ledger.db.execute(sql("find_frames")).fetchall())
     for provider, chunks in _chunks(ledger):
-        judged = frame.replace("{judged}", rules.get(provider, BY_MESSAGE_ID))
+        judged = rules.get(provider, BY_MESSAGE_ID)
+        for frame in frames.get(provider, ()):
+            judged = sql(frame).replace("{judged}", judged)
         ledger.db.execute("set variable provider = ?", [provider])
         ledger.db.execute(sql("trace_sessions"))
         with _joins_as_written(ledger):

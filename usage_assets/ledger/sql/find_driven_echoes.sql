@@ -12,7 +12,9 @@ with records as not materialized (
 ),
 
 reports as materialized (
-    select provider, match_key, message_id, ts, prompt, cached, output, driven_agent(provider, vendor) as agent
+    select
+        provider, match_key, message_id, ts, prompt, cached, output,
+        driven_agent(provider, vendor) as agent
     from records
     where role = 'call' and agent != provider
 ),

@@ -1,7 +1,9 @@
 -- The calls that this load found to be echoes, to have one, or to leave another remainder.
 insert into stale_keys
 with keys as (
-    select provider, unnest([match_key, of_match_key]) as match_key from echoes where load_id >= $load
+    select provider, unnest([match_key, of_match_key]) as match_key
+    from echoes
+    where load_id >= $load
     union
     select provider, match_key from tallies where load_id >= $load
 )
