@@ -15,6 +15,9 @@ select
 from raw_messages
 where
     load_id >= $load and role = 'call'
-    and greatest(tokens, 10_000 * web_searches, 10_000 * reported_cost_usd)
-    > if(grain = 'call', 1e8, 1e11)
+    and if(
+        grain = 'call',
+        tokens > 100_000_000 or web_searches > 10_000 or reported_cost_usd > 10_000,
+        tokens > 100_000_000_000 or web_searches > 10_000_000 or reported_cost_usd > 10_000_000
+    )
     and record_key not in (select record_key from impossible_calls)
