@@ -14,6 +14,7 @@ _REFRESH = "usage-assets refresh"
 _CAVEATS = {
     "partial": "logged without some of their tokens, so the counts may be too low",
     "daily_total": "imported from ccusage, each for a whole day's use of a model",
+    "remainder": "what an agent's own total holds beyond the calls that it logged",
     "model_guessed": "logged without a model, so it was inferred",
     "parent_unknown": "from a fork whose parent's log is gone, so history may be counted as new",
 }

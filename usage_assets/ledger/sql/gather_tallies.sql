@@ -16,7 +16,20 @@ order by match_key, message_id, ts, is_copy, session_id;
 
 -- From the archive, not the events: the total includes calls that were refused or made void.
 create or replace temp table logged as
-with calls as (
+with records as materialized (
+    from raw_messages
+    where role = 'call' and grain = 'call'
+        and provider in (select provider from totals)
+        and session_id in (select session_id from totals)
+),
+
+exports as materialized (
+    select match_key, of_record_key, output_tokens
+    from echoes
+    where holds and of_match_key in (select match_key from records)
+),
+
+calls as (
     select
         session_id,
         raw.match_key,
@@ -31,16 +44,9 @@ with calls as (
         coalesce(cache_create_tokens, 0) as cache_create,
         coalesce(max(cache_create_1h_tokens), 0) as cache_create_1h,
         coalesce(max(web_searches), 0) as searches
-    from raw_messages as raw
-    left join (select of_record_key, output_tokens from echoes where holds) as exports
-        on raw.record_key = exports.of_record_key
-    where role = 'call' and grain = 'call'
-        and provider in (select provider from totals)
-        and session_id in (select session_id from totals)
-        and (
-            kind is distinct from 'otel'
-            or raw.match_key not in (select match_key from echoes where holds)
-        )
+    from records as raw
+    left join exports on raw.record_key = exports.of_record_key
+    where raw.match_key not in (select match_key from exports)
     group by
         session_id, raw.match_key, kind, if(is_subagent, null, request_id), model,
         input, cache_read, cache_create

@@ -7,6 +7,12 @@ alter table raw_messages add column thread_kind varchar;
 alter table raw_messages add column subagent_type varchar;
 alter table raw_sessions add column repository varchar;
 
+-- A stamper may have taken one of the names.
+alter table usage_events drop column if exists thread_id;
+alter table usage_events drop column if exists thread_kind;
+alter table usage_events drop column if exists subagent_type;
+alter table usage_events drop column if exists tools_called;
+
 -- The next load fills these, since the counting rules have changed.
 alter table usage_events add column thread_id varchar;
 alter table usage_events add column thread_kind varchar;
