@@ -20,7 +20,7 @@ def installed() -> Distribution:
 
 def explain_missing(error: ModuleNotFoundError) -> str | None:
     """What to tell the user, if the module is one that the light install leaves out."""
-    if installed().name != LIGHT or (error.name or "").startswith("usage_assets"):
+    if has_dagster() or installed().name != LIGHT:
         return None
     return (
         f"This needs {error.name}, which the light install leaves out. "

@@ -8,6 +8,7 @@ import json
 import os
 import pickle
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
@@ -15,7 +16,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import zstandard
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 from dbt.contracts.graph.manifest import Manifest
@@ -62,14 +62,14 @@ class Project:
         cache = home.dbt / f"parsed-{key}"
         home.dbt.mkdir(mode=0o700, exist_ok=True)
         with FileLock(home.dbt / "parse.lock"):
-            with suppress(FileNotFoundError, zstandard.ZstdError):
-                return cls(home, files, *pickle.loads(zstandard.decompress(cache.read_bytes())))
+            with suppress(FileNotFoundError, zlib.error):
+                return cls(home, files, *pickle.loads(zlib.decompress(cache.read_bytes())))
             project = cls(home, files, *parse(home, files))
             _refuse_ledger_names(project)
             for outdated in home.dbt.glob("parsed-*"):
                 outdated.unlink()
             packed = pickle.dumps((project.manifest, project.pickled))
-            write_whole(cache, zstandard.ZstdCompressor(write_checksum=True).compress(packed))
+            write_whole(cache, zlib.compress(packed, level=1))
         return project
 
     @property

@@ -44,6 +44,7 @@ NAMED = {
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_create_tokens")
 # The parts of the cost that are less than sure. An event is in one at most.
 _DOUBT = """case
+    when caveat = 'daily_total' then 'daily_total'
     when cost_source = 'reported' then 'agent_reported'
     when cost_source = 'estimate' or caveat = 'model_guessed' then 'estimated'
     when caveat in ('partial', 'odd_field') then 'partial'
@@ -57,7 +58,7 @@ MEASURES = {
     "cache_savings_usd": "cache_savings_usd",
     **{
         f"{doubt}_usd": f"if({_DOUBT} = '{doubt}', coalesce(cost_usd, 0), 0)"
-        for doubt in ("estimated", "agent_reported", "partial")
+        for doubt in ("estimated", "agent_reported", "partial", "daily_total")
     },
 }
 SUMS = ", ".join(f"sum({measure}) as {measure}" for measure in MEASURES)

@@ -12,6 +12,7 @@ _MOST_NAMED = 3
 _DOUBTS = {
     "estimated_usd": "is estimated",
     "agent_reported_usd": "is as the agent reported it",
+    "daily_total_usd": "is from imported daily totals, with no calls behind it",
     "partial_usd": "is from partial records and may be too low",
 }
 
