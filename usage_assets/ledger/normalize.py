@@ -21,6 +21,7 @@ from usage_assets.readers.reader import BY_MESSAGE_ID
 from usage_assets.sql_files import sql
 
 ROWS_PER_CHUNK = 80_000
+FILES_LIKE_A_CHUNK = 50_000
 # Enough to single out a few calls, and soon over for rules that fail on all.
 MOST_HALVINGS = 64
 _RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
@@ -100,13 +101,16 @@ def _chunks(ledger: Ledger) -> list[tuple[str, list[tuple[int, int]]]]:
     """For each provider, ranges of the archive that are small enough to derive at once."""
     chunks: dict[str, list[tuple[int, int]]] = {}
     sizes: dict[str, int] = {}
+    # The scan of very many files holds much of the memory that a chunk would have had.
+    files = ledger.value("select count(*) from source_files")
+    rows = ROWS_PER_CHUNK // (1 + min(files // FILES_LIKE_A_CHUNK, 3))
     for provider, first, last, size in ledger.db.execute(
         "select provider, min(place), max(place), count(*) from stale_keys "
         "group by provider, place // ? order by all",
-        [ROWS_PER_CHUNK],
+        [rows],
     ).fetchall():
         ranges = chunks.setdefault(provider, [])
-        if ranges and sizes[provider] + size <= ROWS_PER_CHUNK // 2:
+        if ranges and sizes[provider] + size <= rows // 2:
             ranges[-1], sizes[provider] = (ranges[-1][0], last), sizes[provider] + size
         else:
             ranges.append((first, last))
