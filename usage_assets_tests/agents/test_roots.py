@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from usage_assets.readers.reader import installed_readers
+from usage_assets_tests import logs
 
 CODE = "Code/User/globalStorage"
 
@@ -97,3 +98,12 @@ def test_one_profile_of_hermes_leads_to_all(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "profiles/work"))
 
     assert tmp_path in roots("hermes")
+
+
+def test_the_homes_that_editors_give_claude_code_and_codex_are_read(machine):
+    xcode = "Library/Developer/Xcode/CodingAssistant"
+    machine.write(f"{xcode}/ClaudeAgentConfig/projects/p/s1.jsonl", logs.claude_call())
+    for home in (f"{xcode}/codex", ".cache/JetBrains/Rider2026.1/aia/codex"):
+        machine.write(f"{home}/sessions/rollout.jsonl", logs.codex_record(home, (100, 0, 10)))
+
+    assert machine.totals()["events"] == 3

@@ -70,3 +70,11 @@ def test_a_windows_folder_is_one_project_however_it_is_spelled(machine, spelling
     machine.write(logs.CLAUDE_LOG, *lines)
 
     assert [name.lower() for name in set(projects(machine).values())] == [r"e:\work\shop"]
+
+
+def test_a_project_that_a_team_named_keeps_its_name_beside_a_local_checkout(machine):
+    claude(machine, "theirs", "x.io/one/app")
+
+    assert (
+        claude(machine, "own", check_out(machine, "git@x.io:one/app"))["theirs"] == "x.io/one/app"
+    )

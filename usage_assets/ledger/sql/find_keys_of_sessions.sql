@@ -18,6 +18,12 @@ keys as (
     from raw_messages
     where load_id < $load and role = 'call' and session_id in (select session_id from family)
     union all
+    -- A call whose session is not known goes by its own folder.
+    select provider, match_key, rowid as place
+    from raw_messages
+    where load_id < $load and role = 'call'
+        and cwd in (select cwd from directories where load_id >= $load)
+    union all
     -- Of any provider: one agent may mirror a session of another.
     select provider, match_key, rowid as place
     from raw_messages

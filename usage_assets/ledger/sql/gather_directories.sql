@@ -8,7 +8,7 @@ from (
             *,
             regexp_matches(folder, '[/\\]\.codex[/\\]worktrees[/\\]') as is_temporary,
             ends_with(repository, '/' || lower(parse_filename(folder))) as has_its_name,
-            coalesce(repository, if(folder[2] = ':', lower(folder), folder)) as identity
+            if(repository is null, if(folder[2] = ':', lower(folder), folder), null) as place
         from directories
         where not starts_with(cwd, 'sha256:')
     ),
@@ -20,10 +20,12 @@ from (
             if(
                 is_checkout,
                 folder,
-                first_value(if(is_temporary and not is_checkout, identity, folder)) over (
-                    partition by identity
+                first_value(
+                    if(is_temporary and not is_checkout, coalesce(repository, folder), folder)
+                ) over (
+                    partition by repository, place
                     order by
-                        not is_checkout, is_temporary, folder = identity, not has_its_name,
+                        not is_checkout, is_temporary, folder = repository, not has_its_name,
                         length(folder), folder
                 )
             ) as project

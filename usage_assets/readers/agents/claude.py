@@ -226,6 +226,7 @@ def _roots() -> Iterator[Path]:
         yield Path.home() / ".claude"
         yield folder("XDG_CONFIG_HOME", "~/.config") / "claude"
     yield app_folder() / "Claude"
+    yield from Path.home().glob("Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig")
     yield from folder("LOCALAPPDATA", "~/AppData/Local").glob(
         "Packages/Claude_*/LocalCache/Roaming/Claude"
     )

@@ -316,7 +316,14 @@ def _predates(turn: str | None, thread: str) -> bool:
 
 def _roots() -> Iterator[Path]:
     yield folder("CODEX_HOME", "~/.codex")
-    # OpenClaw runs Codex with homes of its own.
+    # Xcode, JetBrains IDEs and OpenClaw run Codex with homes of their own.
+    yield from Path.home().glob("Library/Developer/Xcode/CodingAssistant/codex")
+    for caches in (
+        folder("XDG_CACHE_HOME", "~/.cache"),
+        folder("LOCALAPPDATA", "~/AppData/Local"),
+        Path.home() / "Library/Caches",
+    ):
+        yield from caches.glob("JetBrains/*/aia/codex")
     for openclaw in openclaw_homes():
         yield from openclaw.glob("agents/*/agent/codex-home")
         yield from openclaw.glob("agents/*/agent/cli-auth/codex/*")
