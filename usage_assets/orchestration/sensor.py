@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from hashlib import blake2b
-from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ import msgspec
 
 from usage_assets import clock
 from usage_assets.config import Config, load_config
+from usage_assets.edition import installed
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger import dbt_files, freshness
@@ -33,7 +33,7 @@ ASK_REMOTE_EVERY_SECONDS = 10
 # The reasons for runs that only bring the UI's partitions up to date, and that news may overtake.
 PENDING, UNFILLED = "days are pending", "days are not materialized"
 # A new release may bring new prices or models.
-_RELEASE = version("usage-assets")
+_RELEASE = installed().version
 
 
 class Cursor(msgspec.Struct):
