@@ -115,7 +115,7 @@ def _read_settings(settings: Settings, log: Log) -> Iterator[Message]:
             message_id=session,
             session_id=session,
             ts=latest or settings.provider_lock_timestamp or modified_at(log.path),
-            kind="dated total" if latest else "total",
+            kind="dated_total" if latest else "total",
             grain="session",
             model=settings.model,
             vendor=settings.provider_lock,

@@ -9,7 +9,7 @@ with replies as (
 select
     * replace (
         if(
-            kind = 'dated total',
+            kind = 'dated_total',
             ts,
             coalesce(
                 (
