@@ -195,6 +195,51 @@ def transcripts_leave_the_database(machine, home):
     store(machine, database, "session_transcript_archives", **archive)
 
 
+@quirk("opencode", REFERENCE)
+def version_2_keeps_reasoning_on_top_with_no_total(machine, home):
+    row = r.opencode_message(role=None, tokens=r.OPENCODE_TOKENS | {"total": None})
+    store(machine, f"{home}/opencode.db", "session_message", type="assistant", **row)
+
+
+@quirk("opencode", NO_WRITES)
+def early_opencode_left_the_cache_in_input(machine, home):
+    tokens = {"input": 13_000, "output": 300, "cache": {"read": 10_000}}
+    row = r.opencode_message("msg_early", -300 * DAY, tokens=tokens)
+    store(machine, f"{home}/opencode.db", "message", **row)
+
+
+@quirk("kilo", REFERENCE)
+def kilos_automatic_model_is_named_by_its_step(machine, home):
+    message = r.opencode_message(modelID="kilo-auto/frontier")
+    store(machine, f"{home}/kilo.db", "message", **message)
+    store(
+        machine, f"{home}/kilo.db", "part", **r.opencode_step(model={"modelID": "model-a"}, cost=9)
+    )
+
+
+@quirk("omp", REFERENCE)
+def orchestration_is_billed_on_top(machine, home):
+    usage = r.pi_call()["message"]["usage"] | {"input": 400, "orchestration": {"input": 600}}
+    machine.write(f"{home}/a.jsonl", r.pi_header(), r.pi_call(50, usage=usage))
+
+
+@quirk("pi", REFERENCE, (3000, 10_000, 2000, 300, Decimal("0.024")))
+def a_gateway_gives_every_response_one_id(machine, home):
+    usage, same = r.pi_call()["message"]["usage"], "chatcmpl-00000000000000000000"
+    calls = r.pi_call(responseId=same), r.pi_call(1, responseId=same, usage=usage | {"input": 3000})
+    machine.write(f"{home}/a.jsonl", r.pi_header(), *calls)
+    machine.write(f"{home}/fork.jsonl", r.pi_header("fork", 60, parentSession="a"), *calls)
+
+
+@quirk("qwen", *[(10_000, 30_000, 0, 600, Decimal("0.048"))] * 2)
+def statistics_repeat_a_chat_and_outlive_another(machine, home):
+    machine.write(f"{home}/projects/shop/chats/s9.jsonl", r.qwen_telemetry(model="model-a"))
+    call = {"model": "model-a", "timestamp": r.iso(), "inputTokens": 40_000}
+    call |= {"cachedTokens": 30_000, "outputTokens": 600, "totalTokens": 40_600}
+    lines = (call | {"id": f"of-{session}", "sessionId": session} for session in ("s9", "deleted"))
+    machine.write(f"{home}/usage/token-usage-2026-05.jsonl", *lines)
+
+
 def write_all(machine):
     for name, (_, write, _) in QUIRKS.items():
         write(machine, name)

@@ -13,17 +13,6 @@ def usage(**counters):
     return r.pi_call()["message"]["usage"] | counters
 
 
-def test_calls_that_a_gateway_gave_one_id_all_count_and_their_copies_do_not(machine):
-    calls = [
-        r.pi_call(later, responseId="chatcmpl-00000000000000000000", usage=usage(input=later))
-        for later in (1, 2, 3)
-    ]
-    machine.write(".pi/agent/sessions/a.jsonl", r.pi_header(), *calls)
-    machine.write(".pi/agent/sessions/b.jsonl", r.pi_header("b", 60, parentSession="a"), *calls)
-
-    assert [event["input_tokens"] for event in machine.events()] == [1, 2, 3]
-
-
 def test_the_folder_in_pis_settings_is_read(machine):
     r.document(machine, ".pi/agent/settings.json", {"sessionDir": "~/talks"})
     machine.write("talks/a.jsonl", r.pi_header(), r.pi_call())

@@ -30,6 +30,7 @@ TOKENS = """
 """
 # The archive has every record of these, and only the first release's rules counted them wrongly.
 RECOUNTED = (
+    "a_gateway_gives_every_response_one_id",
     "response_ids_come_again",
     "prompt_ids_come_again",
     "task_folders_are_copied_and_renamed",

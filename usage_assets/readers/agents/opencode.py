@@ -31,7 +31,7 @@ from usage_assets.readers.agents.opencode_records import (
 )
 
 _BODY_KEYS = ("role", "agent", "modelID", "providerID", "model", "time", "cost", "tokens")
-_PART_KEYS = ("tool", "cost", "tokens")
+_PART_KEYS = ("tool", "model", "generationID", "cost", "tokens")
 _MAY_MATTER = (
     """(instr(data, '"step-finish"') or instr(data, '"tool"') or instr(data, '"compaction'))"""
 )

@@ -76,10 +76,17 @@ class Body(Record, rename={"session_id": "sessionID", "model_id": "modelID"}):
     tools: list[str] | None = None
 
 
-class Part(Record):
+class Route(Record, rename={"model_id": "modelID"}):
+    model_id: str | None = None
+
+
+class Part(Record, rename={"generation_id": "generationID"}):
     id: str = ""
     type: str | None = None
     tool: str | None = None
+    # Kilo's gateway says which model stood behind a name such as kilo-auto/frontier.
+    model: Route | None = None
+    generation_id: str | None = None
     cost: float | None = None
     tokens: Tokens | None = None
 
@@ -179,7 +186,16 @@ def messages_of(
         if part.tool:
             tools.append(part.tool)
         elif part.type == "step-finish" and part.tokens:
-            step = replace(call, message_id=part.id, kind="step", tools=tools or None)
-            counters = part.tokens.as_fields(call, is_version_2)
-            yield replace(step, reported_cost_usd=part.cost, **counters)
+            step = replace(
+                call,
+                message_id=part.id,
+                kind="step",
+                response_id=part.generation_id,
+                tools=tools or None,
+                reported_cost_usd=part.cost,
+                **part.tokens.as_fields(call, is_version_2),
+            )
+            if part.model and part.model.model_id:
+                step.model, step.revision = part.model.model_id, 1
+            yield step
             tools = []
