@@ -73,7 +73,8 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     vendor: str | None = None
     speed: str | None = None
     region: str | None = None
-    grain: Literal["call", "turn", "session"] = "call"
+    # "day" is for imported totals, which count only before the agent's first call.
+    grain: Literal["call", "turn", "session", "day"] = "call"
     stop_reason: str | None = None
 
     # Counters as the agent wrote them. The two flags below say how they overlap.

@@ -153,3 +153,20 @@ def test_another_laptops_history_is_merged_each_call_once(machine, monkeypatch):
     assert machine.totals()["events"] == 5
     assert len(machine.rows("from limit_readings")) == 1
     assert {path: path.read_bytes() for path in old.home.path.glob("warehouse*")} == before
+
+
+def test_a_central_install_counts_each_persons_daily_totals(machine, monkeypatch):
+    store = machine.root / "store"
+    days = [day(f"2026-05-0{n}", "claude", {OPUS: 1}) for n in (3, 5)]
+    take(machine, *days)
+    machine.write(CLAUDE_LOG, claude_call())
+    machine.invoke("push", store, "--person", "ana")
+    anas_own = machine.totals()["cost_usd"]
+    bo = Machine(machine.root / "bo").activate(monkeypatch)
+    take(bo, *(day(each["period"], "claude", {OPUS: 2}) for each in days))
+    bo.invoke("push", store, "--person", "bo")
+    central = Machine(machine.root / "central").activate(monkeypatch)
+    central.configure(f'[team]\nsource = "{store}"')
+
+    assert central.totals()["cost_usd"] == anas_own + 4
+    assert [row[1][-1] for row in daily(central)] == ["3", "3", "5"]
