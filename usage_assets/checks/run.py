@@ -18,6 +18,7 @@ from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.settings import expected_zone, ledger_zone, today
 from usage_assets.ledger.warehouse import Ledger, open_ledger
 from usage_assets.load import load
+from usage_assets.money import reconcile
 from usage_assets.readers.reader import installed_readers
 from usage_assets.reports import limits
 from usage_assets.reports.budgets import budget_status
@@ -78,6 +79,7 @@ def _ledger(ledger: Ledger) -> Iterator[Finding]:
     yield from anomalies.volume_of_agents(ledger, today(zone), since)
     yield from _budgets(ledger, today(zone))
     yield from _limits(ledger, zone)
+    yield from reconcile.findings(ledger)
     yield from late_data.backfills(ledger, since)
     yield from late_data.restated_days(ledger, since)
     yield from gaps.lost_calls(ledger)

@@ -39,7 +39,7 @@ def import_files(files: tuple[Path, ...], account: str, replace: bool, output_fo
     config, found = load_config(home.config), read_bills(files)
     with open_ledger(home, config) as ledger:
         outcomes = import_bills(ledger, found, account, force=replace)
-    print_records(outcomes, output_format)
+    print_records(outcomes, output_format, details=["lines"])
     for note in (note for bill in found for note in bill.notes):
         warn(note)
 
@@ -53,7 +53,7 @@ def list_imports(output_format: str) -> None:
     home = Home.locate()
     with open_ledger(home, load_config(home.config), read_only=True) as ledger:
         rows = listing(ledger)
-    print_records(rows, output_format)
+    print_records(rows, output_format, details=["lines", "tokens", "imported_at"])
 
 
 @bills.command("withdraw")

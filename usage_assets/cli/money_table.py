@@ -13,11 +13,14 @@ def amount(value: Decimal | None, currency: str | None = None) -> str:
     return dollars(value).replace("$", "") if currency else dollars(value)
 
 
-def print_records(rows: Sequence[Row], output_format: str) -> None:
-    """In a table, amounts are in cents and instants in minutes."""
+def print_records(rows: Sequence[Row], output_format: str, details: Sequence[str] = ()) -> None:
+    """In a table, amounts are in cents, instants in minutes, and `details` are left out."""
     shown = [zoned(dict(row)) for row in rows]
     if output_format == "table":
-        shown = [{name: _brief(value) for name, value in row.items()} for row in shown]
+        shown = [
+            {name: _brief(value) for name, value in row.items() if name not in details}
+            for row in shown
+        ]
     print_rows(shown, output_format)
 
 

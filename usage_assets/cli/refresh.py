@@ -119,7 +119,7 @@ def _summarize(
         "Time": f"{time.monotonic() - started:.1f} s",
     }
     for label, value in lines.items():
-        click.echo(plain(f"{label:<18} {value}"))
+        click.echo(plain(f"{label:<19} {value}"))
     if unread := faults.unreadable(ledger):
         warn(f"Logs not read in full: {len(unread):,}. `usage-assets doctor` lists them.")
     # A run has warned of outages itself.

@@ -10,6 +10,7 @@ from usage_assets.ledger.freshness import lagging_marts
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.settings import ledger_zone, today
 from usage_assets.ledger.warehouse import Connection, Ledger
+from usage_assets.money import plans, reconcile
 from usage_assets.readers.scan import Scan
 from usage_assets.reports import limits, names
 from usage_assets.reports.budgets import BudgetStatus, budget_status
@@ -21,7 +22,9 @@ from usage_assets.words import from_home
 MOST_LISTED = 20
 # The data of further cards, or None where one has nothing to show. page.js draws each by its name.
 CARDS: dict[str, Callable[[Ledger], object]] = {
-    "limits": lambda ledger: limits.current(ledger) or None
+    "limits": lambda ledger: limits.current(ledger) or None,
+    "plans": plans.card,
+    "bills": reconcile.card,
 }
 _CHOICES = ("provider", "model", "project", "account", "person", "machine")
 

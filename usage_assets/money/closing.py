@@ -13,7 +13,7 @@ from usage_assets.money import models, months
 from usage_assets.money.bills.imports import next_instant
 from usage_assets.money.currency import rates_on
 from usage_assets.reports.filters import Row
-from usage_assets.team.coverage import coverage
+from usage_assets.team.coverage import coverage, name_of
 from usage_assets.words import counted
 
 _FREEZE = """
@@ -41,9 +41,11 @@ def history(ledger: Ledger) -> list[Row]:
 
 def silent_machines(ledger: Ledger, month: date) -> list[str]:
     """The machines that are missing, or that have not pushed since the month ended."""
+    gone = ledger.rows("select person, machine from machine_coverage where is_ephemeral")
+    expected = (row for row in coverage(ledger) if name_of(row) not in map(name_of, gone))
     return [
-        "/".join(filter(None, (row["person"], row["machine"])))
-        for row in coverage(ledger)
+        name_of(row)
+        for row in expected
         if row["status"] == "missing" or row["through_day"] < months.following(month)
     ]
 

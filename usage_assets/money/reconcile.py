@@ -29,7 +29,8 @@ AMOUNTS = ("billed_usd", "ledger_usd", "gap_usd", *PARTS)
 COLUMNS = ("vendor", "day", "model", "charge", *AMOUNTS, "billed_tokens", "ledger_tokens")
 # A seat or a cent of rounding on the bill is no fault of the ledger's.
 _FAULTS = ("unseen_usd", "rate_usd", "unpriced_usd", "unexplained_usd")
-MONTHS_ON_CARD = 3
+# The check and the card look at the latest months that have a bill.
+RECENT_MONTHS = 3
 
 _BILLED_MONTHS = "select distinct date_trunc('month', day)::date as month from billed_days"
 # One statement, so that the month's events are read once.
@@ -89,7 +90,7 @@ def reconcile(ledger: Ledger, month: date) -> Reconciliation:
     vendors, notes = [], []
     for vendor in sorted({row["vendor"] for row in (*rows, *use)}):
         own = [row for row in rows if row["vendor"] == vendor]
-        used = next((row for row in use if row["vendor"] == vendor), {})
+        used: Row = next((row for row in use if row["vendor"] == vendor), {})
         if not own:
             notes.append(
                 f"The ledger also has {dollars(used['ledger_usd'])} of use that {vendor} would "
@@ -118,7 +119,7 @@ def findings(ledger: Ledger) -> Iterator[Finding]:
     """Each vendor's bill against the tolerance. Closing a month accepts its gap."""
     if not ledger.value("select exists (from bill_imports)"):
         return
-    for month in sorted(set(billed_months(ledger)) - closed_months(ledger)):
+    for month in sorted(set(billed_months(ledger)[-RECENT_MONTHS:]) - closed_months(ledger)):
         try:
             vendors = reconcile(ledger, month).vendors
         except UserError as error:
@@ -142,7 +143,7 @@ def card(ledger: Ledger) -> list[Row] | None:
     if not ledger.value("select exists (from bill_imports)"):
         return None
     shown: list[Row] = []
-    for month in billed_months(ledger)[::-1][:MONTHS_ON_CARD]:
+    for month in billed_months(ledger)[::-1][:RECENT_MONTHS]:
         try:
             vendors = reconcile(ledger, month).vendors
         except UserError as error:

@@ -123,6 +123,12 @@ _MONITORS = {
         "No budget is exceeded, or on course to be.",
         "`usage-assets report project` shows where it went. The limits are in {config}.",
     ),
+    "bill": Check(
+        USAGE_EVENTS,
+        "bills_match",
+        "Each recent bill of an open month is within its tolerance of the ledger.",
+        "`usage-assets reconcile MONTH` splits the gap. The tolerance is in {config}.",
+    ),
     "backfill": Check(
         USAGE_EVENTS, "backfills", "For information: recent loads that mostly added to old days."
     ),

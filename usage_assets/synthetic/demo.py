@@ -3,12 +3,15 @@
 import os
 import site
 import subprocess
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from usage_assets import clock
 from usage_assets.config import Config
+from usage_assets.edition import has_dagster
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.launcher import LAUNCHER
@@ -43,10 +46,7 @@ class Demo:
     def is_ready(self) -> bool:
         return self._marker.exists()
 
-    def create(self) -> int:
-        """Write the logs and a config, and return the number of calls in the logs."""
-        from usage_assets.synthetic import generate_home
-
+    def make_folder(self) -> Home:
         data = Home(self.folder / "data")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -55,6 +55,13 @@ class Demo:
             data.path.mkdir(mode=0o700)
         except OSError as error:
             raise UserError(f"Cannot use {self.folder} for the demo: {error.strerror}.") from None
+        return data
+
+    def create(self) -> str:
+        """Write the logs and a config, and say what was made up."""
+        from usage_assets.synthetic import generate_home
+
+        data = self.make_folder()
         try:
             zone = expected_zone(data, Config())
         except UserError:
@@ -71,12 +78,23 @@ class Demo:
         )
         data.config.write_text(_CONFIG.format(zone=zone.key, start=end - timedelta(days=DAYS)))
         self._marker.write_text("Made-up logs from `usage-assets demo`. Safe to delete.\n")
-        return totals.events
+        return f"{totals.events:,} calls by three agents over {DAYS} days"
 
-    def run(self, *arguments: str) -> int:
+    def tour(self) -> Iterator[tuple[str, list[str]]]:
+        """What to say, if anything, and the command to show then."""
+        fortnight = clock.now().date() - timedelta(days=13)
+        yield "", ["report", "model"]
+        yield "", ["report", "branch", "--project", "storefront"]
+        yield "", ["report", "daily", "--since", str(fortnight)]
+        if has_dagster():
+            yield "", ["refresh"]
+
+    def run(self, *arguments: str, quiet: bool = False) -> int:
         """Run a command as the made-up user, and return its exit status."""
         # It stays in the user's folder, so a file that it writes outlives a temporary demo.
-        with subprocess.Popen([*LAUNCHER, *arguments], env=self.environment()) as process:
+        output = subprocess.DEVNULL if quiet else None
+        command = [*LAUNCHER, *arguments]
+        with subprocess.Popen(command, env=self.environment(), stdout=output) as process:
             try:
                 return process.wait()
             except KeyboardInterrupt:

@@ -3,7 +3,14 @@ with days as (
 ),
 
 bill as (
-    select *, ts::date as day from {{ ref('current_bill') }}
+    select
+        *,
+        ts::date as day,
+        [
+            input_tokens, output_tokens, cache_read_tokens,
+            cache_create_tokens - cache_create_1h_tokens, cache_create_1h_tokens
+        ] as tokens
+    from {{ ref('current_bill') }}
     where is_agents is not false and charge = 'tokens'
 ),
 
@@ -32,7 +39,9 @@ names as (
 
 -- A typical ratio of rates weighs the tokens of a model that has no list price.
 types (place, token_type, typical_rate) as (
-    values (1, 'input', 1), (2, 'output', 5), (3, 'cache_read', 0.1), (4, 'cache_write', 1.25)
+    values
+        (1, 'input', 1), (2, 'output', 5), (3, 'cache_read', 0.1),
+        (4, 'cache_write', 1.25), (5, 'cache_write_1h', 2)
 ),
 
 counted as (
@@ -41,8 +50,7 @@ counted as (
         bill.day,
         names.name as model,
         types.token_type,
-        sum([input_tokens, output_tokens, cache_read_tokens, cache_create_tokens][place])
-            as billed_tokens,
+        sum(bill.tokens[place]) as billed_tokens,
         billed_tokens * max(coalesce(nullif(list_rates[place], 0), typical_rate)) as weight
     from bill
     semi join days using (vendor, day)

@@ -57,10 +57,12 @@ explained as (
         -- What the frozen calls cost at today's prices.
         case
             when is_same_use then new.list_cost_usd
-            when new.list_rates is null or new.list_rates = old.list_rates then old.list_cost_usd
+            when old is null or coalesce(new.list_rates = old.list_rates, new.list_rates is null)
+                then old.list_cost_usd
             else (
-                list_dot_product(old_tokens, new.list_rates) * coalesce(
-                    old.list_cost_usd / nullif(list_dot_product(old_tokens, old.list_rates), 0), 1e-6
+                list_dot_product(old_tokens, new.list_rates[:4]) * coalesce(
+                    old.list_cost_usd / nullif(list_dot_product(old_tokens, old.list_rates[:4]), 0),
+                    1e-6
                 )
             )::decimal(28, 12)
         end as repriced_usd,

@@ -24,7 +24,12 @@ select
     use.is_priced or use.plan is not null as is_priced,
     use.events,
     use.doubtful_events,
-    [use.input_tokens, use.output_tokens, use.cache_read_tokens, use.cache_create_tokens] as tokens,
+    -- Only Anthropic's bill tells the two kinds of cache write apart.
+    if(use.biller = 'anthropic', use.cache_create_1h_tokens, 0) as long_writes,
+    [
+        use.input_tokens, use.output_tokens, use.cache_read_tokens,
+        use.cache_create_tokens - long_writes, long_writes
+    ] as tokens,
     use.list_rates,
     if(use.plan is null, use.list_cost_usd * use.times, 0)::decimal(28, 12) as ledger_usd,
     if(use.plan is null, use.search_cost_usd::decimal(28, 12) * use.times, 0)::decimal(28, 12)

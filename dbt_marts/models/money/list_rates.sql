@@ -5,7 +5,8 @@ select
     valid_from,
     min(priced_model) as priced_model,
     arg_min(
-        [input, output, cache_read, cache_write]::double[], (prompt_above, minute_from, vendor, input)
+        [input, output, cache_read, cache_write, cache_write_1h]::double[],
+        (prompt_above, minute_from, vendor, input)
     ) as list_rates,
     max(search_fee) as search_fee
 from {{ source('money', 'rates') }}

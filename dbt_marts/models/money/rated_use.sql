@@ -15,6 +15,7 @@ with summed as (
         sum(events.output_tokens)::bigint as output_tokens,
         sum(events.cache_read_tokens)::bigint as cache_read_tokens,
         sum(events.cache_create_tokens)::bigint as cache_create_tokens,
+        sum(events.cache_create_1h_tokens)::bigint as cache_create_1h_tokens,
         sum(events.web_searches)::bigint as web_searches,
         count(events.caveat) as doubtful_events,
         coalesce(sum(events.cost_usd), 0)::decimal(28, 12) as list_cost_usd

@@ -10,10 +10,11 @@ import { instant } from "./format.js";
 import { coverageCard, emptyCard, healthCard } from "./health.js";
 import { limitsCard } from "./limits.js";
 import { listCard } from "./lists.js";
+import { billsCard, plansCard } from "./money.js";
 import { card, sentence } from "./parts.js";
 
 // Further cards, by their names in snapshot.py. Each is drawn from its data and the whole overview.
-const CARDS = { limits: limitsCard };
+const CARDS = { limits: limitsCard, plans: plansCard, bills: billsCard };
 
 const STATUSES = {
   live: ["good", "Live"],

@@ -9,6 +9,7 @@ from hashlib import blake2b
 import msgspec
 
 from usage_assets import clock, pricing
+from usage_assets.config.prices import TOKEN_RATES
 from usage_assets.config.team import label
 from usage_assets.errors import UserError
 from usage_assets.ledger import prices
@@ -225,5 +226,5 @@ def _list_rates(ledger: Ledger, bill: Bill) -> dict[str, list[Decimal]]:
         name = model.removeprefix("Auto: ").replace(" ", "-")
         rates = pricing.rates_for(name, "", "standard", ledger.config.prices, table=table)
         if rate := next((rate for rate in rates if bill.ends_at <= rate.valid_before), None):
-            found[model] = [rate.input, rate.output, rate.cache_read, rate.cache_write]
+            found[model] = [getattr(rate, key) for key in TOKEN_RATES]
     return found

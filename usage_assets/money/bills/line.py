@@ -15,6 +15,7 @@ TOKENS = "tokens"
 DAY = timedelta(days=1)
 # The first that matches names the type, so the cache comes before input.
 _TOKEN_TYPES = {
+    "cache_write_1h": "1h",
     "cache_write": "cache.?(write|creation)",
     "cache_read": "cache.?read|(?<!un)cached",
     "output": "output",
@@ -41,11 +42,12 @@ class Line(Struct, kw_only=True):
     # Set where the amount is for one type of token alone.
     token_type: str | None = None
     amount_usd: Decimal | None = None
-    # Disjoint, as in usage_events.
+    # As in usage_events: the first four are disjoint, and the last is a part of the fourth.
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_create_tokens: int = 0
+    cache_create_1h_tokens: int = 0
 
 
 @dataclass

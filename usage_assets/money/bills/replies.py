@@ -70,6 +70,7 @@ class AnthropicUsage(Struct):
             output_tokens=self.output_tokens,
             cache_read_tokens=self.cache_read_input_tokens,
             cache_create_tokens=sum((self.cache_creation or {}).values()),
+            cache_create_1h_tokens=(self.cache_creation or {}).get("ephemeral_1h_input_tokens", 0),
         )
 
 

@@ -87,6 +87,7 @@ def _anthropic_usage(record: Record) -> Line:
         output_tokens=record.count("usage_output_tokens"),
         cache_read_tokens=record.count("usage_input_tokens_cache_read"),
         cache_create_tokens=record.count(*_ANTHROPIC_WRITES),
+        cache_create_1h_tokens=record.count(_ANTHROPIC_WRITES[1]),
     )
 
 

@@ -54,7 +54,7 @@ create table bill_imports (
     starts_at timestamp not null,
     ends_at timestamp not null,
     is_rounded_to_cents boolean not null,
-    -- Input, output, cache read and cache write for each model, to share out a lump sum.
+    -- Input, output, cache read and both cache writes for each model, to share out a lump sum.
     list_rates map(varchar, double[]) not null
 );
 
@@ -72,7 +72,8 @@ create table bill_lines (
     input_tokens bigint not null,
     output_tokens bigint not null,
     cache_read_tokens bigint not null,
-    cache_create_tokens bigint not null
+    cache_create_tokens bigint not null,
+    cache_create_1h_tokens bigint not null
 );
 
 -- Imports that the user has taken back.

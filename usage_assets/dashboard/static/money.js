@@ -1,0 +1,55 @@
+// Whether plans pay off, and the way from the ledger to a vendor's bill.
+
+import { h } from "./dom.js";
+import { counted, dollars, monthAndYear, shortDay } from "./format.js";
+import { badge, card, sentence, share } from "./parts.js";
+
+const VERDICTS = {
+  "paid off": ["good", "Paid off"],
+  "not yet": ["idle", "Not yet"],
+  "did not pay off": ["warn", "Did not pay off"],
+  unknown: ["idle", "Some use is unpriced"],
+};
+
+export const plansCard = (periods) =>
+  card("plans", "Do the plans pay off?", "Not filtered", h("ul.facts", null, periods.map(period)));
+
+function period(row) {
+  const [tone, verdict] = VERDICTS[row.verdict];
+  const whole = Math.max(row.fee_usd, row.list_cost_usd);
+  return h(`li.${tone}`, null,
+    h("p.spread", null, h("span.name", null, row.plan), badge(tone, verdict)),
+    h("div.meter", { "aria-hidden": "true" },
+      h("i", { style: `width: ${share(row.list_cost_usd, whole)}` }),
+      h("b", { style: `left: ${share(row.fee_usd, whole)}` })),
+    h("p.small", null, h("b", null, dollars(row.list_cost_usd)), ` at list price, for a fee of ${dollars(row.fee_usd)}`),
+    h("p.small", null, `${shortDay(row.period_start)} to ${shortDay(row.period_end)}`,
+      row.seats > 1 && row.idle_seats ? `, ${counted(row.idle_seats, "idle seat")} of ${row.seats}` : null));
+}
+
+export const billsCard = (bills) =>
+  card("bills", "From the ledger to the bill", "Not filtered",
+    h("div.bridges", null, bills.map((bill) => (bill.error ? sentence(bill.error) : bridge(bill)))));
+
+// A waterfall: each part of the gap starts where the one before it ended.
+function bridge(bill) {
+  let level = bill.ledger_usd;
+  const parts = bill.parts.filter((part) => part.usd).map(({ name, usd }) =>
+    ({ name, from: level, to: (level += usd), kind: usd > 0 ? "rise" : "fall", text: `${usd > 0 ? "+" : ""}${dollars(usd)}` }));
+  const total = (name, usd) => ({ name, from: 0, to: usd, kind: "total", text: dollars(usd) });
+  const steps = [total("Ledger, at contract prices", bill.ledger_usd), ...parts, total("Billed", bill.billed_usd)];
+  const low = Math.min(0, ...steps.map((step) => step.to));
+  const span = Math.max(0, ...steps.map((step) => step.to)) - low;
+  const place = ({ from, to }) =>
+    `left: ${share(Math.min(from, to) - low, span)}; width: ${share(Math.abs(to - from), span)}`;
+  return h("div", null,
+    h("div.spread", null,
+      h("h3", null, `${bill.vendor}, ${monthAndYear(`${bill.month}-01`)}`),
+      bill.status === "ok" ? badge("good", "Within tolerance") : badge("bad", "Differs")),
+    h("ul.bridge", null, steps.map((step) =>
+      h(`li.${step.kind}`, null,
+        h("span", null, step.name),
+        h("span.track", { "aria-hidden": "true" }, h("i", { style: place(step) })),
+        h("span.amount", null, step.text)))),
+    h("p.small", null, h("code", null, `usage-assets reconcile ${bill.month}`), " gives days, models and causes."));
+}

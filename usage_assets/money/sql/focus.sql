@@ -1,0 +1,62 @@
+-- One FOCUS row for each posting. A plan is a plain purchase: the use that it covers is billed at 0.
+select
+    charged_usd::decimal(38, 12) as "BilledCost",
+    account as "BillingAccountId",
+    account as "BillingAccountName",
+    'USD' as "BillingCurrency",
+    timezone($zone, month + interval 1 month) as "BillingPeriodEnd",
+    timezone($zone, month::timestamp) as "BillingPeriodStart",
+    if(kind = 'seat', 'Purchase', 'Usage') as "ChargeCategory",
+    if(cause is null, null, 'Correction') as "ChargeClass",
+    if(kind = 'seat', 'Seat of ' || plan, 'Tokens of ' || item || coalesce(' under ' || plan, ''))
+        as "ChargeDescription",
+    if(kind = 'seat', 'Recurring', 'Usage-Based') as "ChargeFrequency",
+    timezone($zone, day + if(kind = 'seat', interval 1 month, interval 1 day)) as "ChargePeriodEnd",
+    timezone($zone, day::timestamp) as "ChargePeriodStart",
+    if(kind = 'use', tokens, null)::decimal(28, 1) as "ConsumedQuantity",
+    if(kind = 'use', 'Tokens', null) as "ConsumedUnit",
+    (contract_cost_usd + seat_cost_usd)::decimal(38, 12) as "ContractedCost",
+    charged_usd::decimal(38, 12) as "EffectiveCost",
+    maker as "HostProviderName",
+    maker as "InvoiceIssuerName",
+    (list_cost_usd + seat_cost_usd)::decimal(38, 12) as "ListCost",
+    if(kind = 'seat', seats, tokens * 0.000001)::decimal(28, 6) as "PricingQuantity",
+    if(kind = 'seat', 'Count', '1000000 Tokens') as "PricingUnit",
+    -- FOCUS 1.2 needs this pair, which later versions replace with the host and the service provider.
+    maker as "ProviderName",
+    maker as "PublisherName",
+    'AI and Machine Learning' as "ServiceCategory",
+    provider as "ServiceName",
+    maker as "ServiceProviderName",
+    'Generative AI' as "ServiceSubcategory",
+    team as "x_Team",
+    person as "x_Person",
+    cost_centre as "x_CostCentre",
+    if(kind = 'use', item, null) as "x_Model",
+    plan as "x_Plan",
+    cause as "x_CorrectionCause",
+    is_closed as "x_IsClosed",
+    events as "x_Events",
+    unpriced_events as "x_UnpricedEvents",
+    input_tokens as "x_InputTokens",
+    output_tokens as "x_OutputTokens",
+    cache_read_tokens as "x_CacheReadTokens",
+    cache_create_tokens as "x_CacheCreateTokens",
+    -- No amount here is the vendor's own.
+    'usage-assets' as "x_EstimatedBy"
+from (
+    select
+        *,
+        input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens,
+        lower(if(kind = 'use', item, provider)) as name,
+        case
+            when provider = 'cursor' then 'Cursor'
+            when provider = 'copilot' then 'GitHub'
+            when name like '%claude%' then 'Anthropic'
+            when regexp_matches(name, 'gpt-\d|codex|^o\d') then 'OpenAI'
+            when name like '%gemini%' then 'Google'
+            else provider
+        end as maker
+    from postings
+)
+order by month, cause nulls first, day, team, person, provider, item, cost_centre, plan, times
