@@ -18,6 +18,9 @@ def archive_staged(ledger: Ledger) -> int:
     records how far the source has been read.
     """
     load_id = ledger.state().load + 1
+    if ledger.value("select exists (from team_removals)"):
+        # A vendor's export goes on listing them.
+        ledger.db.execute("delete from staged where sha256(person)[:16] in (from team_removals)")
     if ledger.value("select bool_or(role = 'limits') from staged"):
         ledger.db.execute(sql("archive_limits"))
     ledger.db.execute("alter table staged drop column if exists limits")

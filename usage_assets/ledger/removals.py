@@ -11,7 +11,7 @@ IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
 _ARCHIVE = ("raw_messages", "raw_sessions")
 # Closed books keep their amounts, and lose only the name.
 _BOOKS = ("closed_charges", "plan_seats")
-_LISTS = ("machine_coverage", "team_members", "team_faults", "team_mart")
+_LISTS = ("machine_coverage", "team_members", "team_faults", "echoes", "team_mart")
 
 
 def person_key(person: str) -> str:

@@ -1,7 +1,7 @@
 """Every column that leaves a laptop, and how. A column of the archive stays home unless listed."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args, get_type_hints
+from typing import NamedTuple, get_args, get_type_hints
 
 import msgspec
 
@@ -9,6 +9,7 @@ from usage_assets.readers import Message
 
 LONGEST_TEXT = 1024
 ROLES = ("call", "prompt", "session")
+GRAINS = ("call", "turn", "session", "day")
 
 
 class Column(NamedTuple):
@@ -90,16 +91,14 @@ def is_valid() -> str:
     """SQL that holds a row from another machine to the limits that Message sets for a log's."""
     tests = [f"{name} is not null" for name in (*REQUIRED, "record_key")]
     tests += [f"role in {ROLES}", "record_key >= 0", "ts >= '1970-01-01' and ts < '3000-01-01'"]
+    tests += [f"(grain in {GRAINS}) is not false"]
     # The central install would look for a project with a full path on its own disk.
     tests += [r"(project[1] in ('/', '\') or project[2:3] in (':/', ':\')) is not true"]
     hints = get_type_hints(Message, include_extras=True)
     for name, kind, _ in SENT:
-        hint = hints.get(name)
         if kind == "varchar":
             tests.append(f"(strlen({name}) <= {LONGEST_TEXT}) is not false")
-        if name != "role" and getattr(hint, "__origin__", None) is Literal:
-            tests.append(f"({name} in {get_args(hint)}) is not false")
-        for meta in (meta for option in get_args(hint) for meta in get_args(option)):
+        for meta in (meta for option in get_args(hints.get(name)) for meta in get_args(option)):
             if isinstance(meta, msgspec.Meta):
                 tests.append(f"({name} between {meta.ge} and {meta.le}) is not false")
     return f"coalesce({' and '.join(tests)}, false)"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from usage_assets.config.team import label
+from usage_assets.ledger import projects
 from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
@@ -40,8 +41,13 @@ def _name_things(ledger: Ledger) -> None:
     team = ledger.config.team
     places = ledger.db.execute(_PLACES).fetchall()
     owners = ledger.db.execute("select distinct account, named_person from own_rows").fetchall()
+    # An agent that runs below a home folder kept in git logs that folder's remote.
+    of_home = projects.resolve(str(Path.home())).repository
     names: dict[str, Mapping[str, str | None]] = {
-        "sent_projects": {own: project_name(*project) for own, *project in places},
+        "sent_projects": {
+            own: project_name(project, None if repository == of_home else repository)
+            for own, project, repository in places
+        },
         "sent_accounts": {own: pseudonym("account", own, team) for own, _ in owners}
         | {"default": "default"},
         "sent_people": {own: pseudonym("person", label(own), team) for _, own in owners if own},

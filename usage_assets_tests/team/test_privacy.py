@@ -6,7 +6,7 @@ import pytest
 
 from usage_assets.team import columns
 from usage_assets.team.labels import project_name
-from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_prompt
+from usage_assets_tests.logs import CLAUDE_LOG, CODEX_LOG, claude_call, claude_prompt, codex_start
 from usage_assets_tests.machine import CHECKOUT
 
 
@@ -32,10 +32,12 @@ def test_no_text_path_or_private_name_leaves(team):
         claude_call(sessionId=None, cwd="/home/secret/shop", gitBranch="secret/x", body=tool),
         claude_call(sessionId=None, uuid=None, requestId=None, body={"id": None}),
         claude_call("B", model="/home/secret/small.gguf", requestId="C:\\Users\\secret\\1"),
+        claude_call("C", model="ft:gpt-5.4:secret-corp::1"),
+        claude_call("D", model="https://llm.secret.example"),
     )
     laptop.invoke("push", team.uri)
 
-    assert len(team.rows("call")) == 3
+    assert len(team.rows("call")) == 5
     assert not re.search("secret|/home", str(team.rows()))
 
 
@@ -89,6 +91,8 @@ def test_pseudonyms_replace_the_labels_and_agree_across_machines(team):
         laptop = team.laptop("anastasia", name, 'pseudonym_key = "k"')
         laptop.write(".git/config", b'[remote "origin"]\nurl = git@example.com:anastasia/dotfiles')
         laptop.write(CLAUDE_LOG, claude_call(cwd=str(laptop.user_home)))
+        remote = {"repository_url": "git@example.com:anastasia/dotfiles"}
+        laptop.write(CODEX_LOG, *codex_start(cwd=str(laptop.user_home / "notes"), git=remote))
         laptop.invoke("push", team.uri)
 
     rows = sent(team)

@@ -16,12 +16,13 @@ strlen(id) <= 256 and regexp_full_match(
     || ')([-_:.@+=|]|$))*'
 );
 
--- A short id stays short, since counting rules take that as a sign that it may be reused.
+-- A digest keeps what the counting reads from an id's shape: a short one may be reused, and one
+-- with separators was made up by a reader.
 create or replace temp macro sent_id(id) as
 case
     when is_plain(id) then id
-    when length(id) < 20 and not is_path(id) then digest(id)[:19]
-    else digest(id)
+    when is_path(id) then digest(id)
+    else if(regexp_full_match(id, '[\w-]*'), 'id-', 'id:') || sha256(id)[:if(length(id) < 20, 16, 24)]
 end;
 
 create or replace temp macro sent_word(word) as
