@@ -7,6 +7,7 @@ from typing import NamedTuple
 from usage_assets import clock
 from usage_assets.ledger.reading import Reading
 from usage_assets.ledger.warehouse import Ledger
+from usage_assets.readers.reader import installed_readers
 
 # Opening a session and leaving it writes less.
 BARREN_BYTES = 10_000
@@ -79,6 +80,9 @@ def note_growth(ledger: Ledger, readings: Iterable[Reading]) -> None:
     grown = dict(before)
     for reading in sorted(readings, key=lambda reading: reading.task.number):
         now, then = reading.state, reading.task.before
+        source = installed_readers()[0][now.provider].sources[reading.task.file.source]
+        if getattr(source, "is_debug_log", False):
+            continue
         if now.calls > (then.calls if then else 0):
             grown.pop(now.provider, None)
         elif (growth := now.size_bytes - (then.size_bytes if then else 0)) > 0 and not now.error:

@@ -129,6 +129,8 @@ class JsonLines(Generic[T]):
     shape: type[T]
     parser: type[Parser[T]]
     companions: Callable[[str], Iterable[str]] = _no_companions
+    # It grows with or without calls, so its growth says nothing of a changed format.
+    is_debug_log: bool = False
 
     def read(self, log: Log) -> Iterator[Message]:
         with log.path.open("rb", buffering=_BUFFER_BYTES) as file:

@@ -106,3 +106,23 @@ def test_roo_takes_the_model_that_it_noted_nearest_to_each_request(machine):
     r.document(machine, history, noted)
 
     assert [event["model"] for event in machine.events()] == ["a", "b", "c"]
+
+
+def test_reasoning_that_only_the_debug_log_has_joins_its_call_and_its_fork(machine):
+    for id in ("a", "fork"):
+        r.write_cline_session(machine, id, r.cline_reply("m1"), r.cline_reply("m2", 60))
+    machine.catch_up()
+    tokens = {"ulid": "a", "tokensOut": 300, "cacheReadTokens": 10_000, "reasoningTokenCount": 40}
+    machine.write(
+        ".cline/data/logs/cline.log",
+        {"time": r.iso(), "event": "task.tokens", "properties": tokens},
+        {"time": r.iso(1), "event": "other", "properties": {"ulid": None}},
+    )
+
+    assert [event["output_tokens"] for event in machine.events()] == [340, 300]
+
+
+def test_a_debug_log_that_grows_is_no_sign_of_a_changed_format(machine):
+    machine.write(".cline/data/logs/cline.log", *[{"time": r.iso(), "event": "idle"}] * 1000)
+
+    assert "format may have changed" not in machine.invoke("report").stderr

@@ -2,7 +2,7 @@
 -- a nearly contiguous scan.
 create or replace temp table stale_keys as
 with added as (
-    select provider, session_id, grain, match_key, rowid as place
+    select provider, session_id, grain, kind, match_key, rowid as place
     from raw_messages
     where load_id >= $load and role = 'call'
 ),
@@ -15,10 +15,21 @@ sums as (
     where load_id < $load and role = 'call' and grain != 'call'
 ),
 
+-- An addendum adds to some call of its session.
+amended as (
+    select provider, match_key, rowid as place
+    from raw_messages
+    semi join (select provider, session_id from added where kind = 'addendum') using (provider, session_id)
+    where load_id < $load and role = 'call'
+),
+
 withdrawn as (
     select provider, match_key, 0 as place from withdrawn_keys where load_id >= $load
 )
 
 select provider, match_key, min(place) as place
-from (select provider, match_key, place from added union all from sums union all from withdrawn)
+from (
+    select provider, match_key, place from added
+    union all from sums union all from amended union all from withdrawn
+)
 group by provider, match_key

@@ -6,12 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from usage_assets.readers import (
     Block,
     Count,
     JsonDocument,
+    JsonLines,
     Log,
     Message,
     Reader,
@@ -140,6 +141,37 @@ def _read_manifest(manifest: Manifest, log: Log) -> Iterator[Message]:
         )
 
 
+class Tokens(Record, rename="camel"):
+    ulid: str
+    tokens_out: Count = None
+    cache_read_tokens: Count = None
+    reasoning_token_count: Count = None
+
+
+class LogLine(Record):
+    time: datetime | None = None
+    event: str | None = None
+    properties: Raw = Raw(b"{}")
+
+
+class DebugLog(Struct):
+    """Newer versions leave reasoning out of a message's output, and note it only here."""
+
+    def parse(self, line: LogLine, log: Log) -> Iterator[Message]:
+        if line.event != "task.tokens" or not line.time:
+            return
+        if (tokens := decode(line.properties, Tokens)).reasoning_token_count:
+            yield Message(
+                message_id=f"{tokens.ulid}:{line.time:%Y%m%dT%H%M%S.%f}",
+                session_id=tokens.ulid,
+                ts=line.time,
+                kind="addendum",
+                output_tokens=tokens.tokens_out,
+                cache_read_tokens=tokens.cache_read_tokens,
+                reasoning_tokens=tokens.reasoning_token_count,
+            )
+
+
 def _roots() -> Iterator[Path]:
     if sessions := os.environ.get("CLINE_SESSION_DATA_DIR"):
         path = Path(sessions).expanduser()
@@ -158,6 +190,7 @@ CLINE = Reader(
             ["sessions/*/*.messages.json", "*/*.messages.json"], Transcript, _read_transcript
         ),
         JsonDocument(["sessions/*/*.json", "[0-9]*/[0-9]*.json"], Manifest, _read_manifest),
+        JsonLines(["logs/cline.log"], LogLine, DebugLog, is_debug_log=True),
     ],
     RULES,
     version=2,

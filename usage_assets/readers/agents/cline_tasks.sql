@@ -29,7 +29,7 @@ sums as (
 itemized as (
     select session_id, bool_or(match_on is not null) as has_folder
     from raw_messages
-    where provider = 'cline' and role = 'call' and kind is distinct from 'summary'
+    where provider = 'cline' and role = 'call' and coalesce(kind, '') not in ('summary', 'addendum')
         and (match_on is not null or not is_subagent)
         and session_id in (select session_id from sums)
     group by session_id
@@ -43,13 +43,34 @@ repeated as (
 -- A task that does not go by an id of the agent's is a copy, if another began at the same instant.
 copies as (
     select session_id as match_on
-    from (select *, regexp_full_match(session_id, '[0-9a-f-]+') as has_id from sessions)
+    from (
+        select *, regexp_full_match(session_id, '\d+|\w{8}(-\w{4}){3}-\w{12}') as has_id
+        from sessions
+    )
     qualify not has_id
     and row_number() over (partition by started_at order by has_id desc, session_id) > 1
+),
+
+-- An 'addendum' has no id of its call, but the same counts at the same moment.
+reasoning as (
+    select messages.message_id, max(addenda.reasoning_tokens) as tokens
+    from messages
+    inner join (from raw_messages where provider = 'cline' and kind = 'addendum') as addenda
+        on messages.session_id = addenda.session_id
+        and messages.output_tokens = coalesce(addenda.output_tokens, 0)
+        and messages.cache_read_tokens = coalesce(addenda.cache_read_tokens, 0)
+        and abs(epoch(messages.ts - addenda.ts)) < 5
+    where messages.kind is null
+    group by messages.message_id
 )
 
-select messages.*, message_id as call_id, erased.part_of
+select
+    messages.* replace (output_tokens + coalesce(reasoning.tokens, 0) as output_tokens),
+    message_id as call_id,
+    erased.part_of
 from messages
+left join reasoning using (message_id)
 left join erased using (message_id)
 anti join repeated using (message_id)
 anti join copies using (match_on)
+where kind is distinct from 'addendum'
