@@ -44,7 +44,7 @@ _LABELS = {
     },
     "thread": {
         "main": "Main thread",
-        "subagent": "Subagents",
+        "subagent": "Subagent: type not logged",
         "unlogged": "Not logged by call",
         "daily_totals": "Imported daily totals",
     },

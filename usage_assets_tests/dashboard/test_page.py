@@ -91,7 +91,7 @@ def test_an_update_keeps_focus_scroll_and_what_is_open(machine, two_projects, se
 def test_the_keyboard_reaches_drill_downs_and_days(two_projects, serve, page):
     page.goto(serve().url)
     page.locator(".chart summary").focus()
-    for key in ("Tab", "Tab", "Tab", "Space"):
+    for key in ("Tab", "Tab", "Space"):
         page.keyboard.press(key)
     expect(page.locator(".project .drill")).to_contain_text("checkout")
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"

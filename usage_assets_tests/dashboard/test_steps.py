@@ -89,13 +89,11 @@ def test_a_period_a_session_and_an_export_say_why_they_cost_what_they_did(machin
     causes = printed(machine, "explain")["causes"]
     file = machine.root / "usage.html"
     machine.invoke("dashboard", "--export", file)
-    page.goto(file.as_uri())
-    expect(page.locator(".causes li")).to_have_text(causes)
-
-    page.goto(serve().url)
-    page.get_by_role("button", name="Explain").press("Enter")
-    expect(page.locator(".causes li")).to_have_text(causes)
-    expect(page.locator(".splits")).to_contain_text(MARKUP)
+    for url in (file.as_uri(), serve().url):
+        page.goto(url)
+        page.get_by_role("button", name="Explain").press("Enter")
+        expect(page.locator(".causes li")).to_have_text(causes)
+        expect(page.locator(".splits")).to_contain_text(MARKUP)
     page.locator(".session button.row").first.click()
     page.get_by_role("link", name="call by call").press("Enter")
     expect(page.locator(".calls tbody tr")).to_have_count(2)

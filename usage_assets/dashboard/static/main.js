@@ -54,7 +54,7 @@ function load() {
 // A day or a session is explained unasked. Anything longer waits for the button.
 async function explain() {
   const { period, totals } = state.overview ?? {};
-  state.isExplained = wantsExplanation ?? (!!exported || period?.days === 1 || current().has("session"));
+  state.isExplained = wantsExplanation ?? (period?.days === 1 || current().has("session"));
   if (exported || !totals?.cost_usd || !state.isExplained) return;
   const query = dated(current(), period, { stack: "model" });
   const version = `${query} ${totals.events} ${totals.cost_usd}`;

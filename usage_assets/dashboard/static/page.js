@@ -56,9 +56,9 @@ export function page(state) {
     coverageCard(overview),
     headline(overview),
     overview.uncertain.map((text) => h("p.small", null, text)),
+    explainCard(overview, state.isExplained, state.explanation),
     h("div.lead", { "data-key": "lead" },
       chartCard(overview, stack), h("div.side", null, budgets(overview), cache(overview))),
-    explainCard(overview, state.isExplained, state.explanation),
     Object.entries(CARDS).map(([name, draw]) =>
       overview.cards[name] ? draw(overview.cards[name], overview) : null),
     calendarCard(overview),
