@@ -25,6 +25,7 @@ from usage_assets.reports.budgets import budget_status
 from usage_assets.words import counted, dollars
 
 _BUDGET_SEVERITY: dict[str, Severity] = {
+    "no_match": "warning",
     "incomplete": "warning",
     "at_risk": "warning",
     "over": "error",
@@ -113,8 +114,10 @@ def _budgets(ledger: Ledger, day: date) -> Iterator[Finding]:
             detail += f". {budget.note}"
         severity = _BUDGET_SEVERITY.get(budget.status)
         start = budget.first_day
+        # A misspelt name is one problem, not a new one in each period.
+        episode = "" if budget.status == "no_match" else str(start)
         yield Finding(
-            "budget", budget.name, budget.status, detail, severity, start, episode=str(start)
+            "budget", budget.name, budget.status, detail, severity, start, episode=episode
         )
 
 

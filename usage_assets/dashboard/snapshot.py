@@ -6,6 +6,7 @@ from datetime import date
 
 from usage_assets.config import Config
 from usage_assets.ledger import faults
+from usage_assets.ledger.doubts import barren_providers
 from usage_assets.ledger.freshness import lagging_marts
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.settings import ledger_zone, today
@@ -93,7 +94,7 @@ def _health(ledger: Ledger) -> Row:
             "select check_name, subject, severity, detail from alerts where is_open "
             f"order by alert_id desc limit {MOST_LISTED}"
         ),
-        "barren": faults.barren_providers(ledger),
+        "barren": barren_providers(ledger),
         "fault_count": len(unreadable),
         "faults": [fault | {"path": _shown(fault["path"])} for fault in unreadable[:MOST_LISTED]],
     }

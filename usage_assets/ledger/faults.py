@@ -4,7 +4,6 @@ from collections.abc import Iterable, Set
 from typing import Any
 
 from usage_assets import clock
-from usage_assets.ledger.doubts import barren_providers as barren_providers
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.voids import impossible
 from usage_assets.ledger.warehouse import Ledger

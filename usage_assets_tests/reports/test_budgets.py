@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from usage_assets.checks.run import run_checks
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
 from usage_assets.reports.budgets import billing_period, budget_status
@@ -65,6 +66,15 @@ def test_a_senseless_budget_is_refused(machine, line):
 
     with pytest.raises(UserError, match="budgets"):
         load_config(machine.home.config)
+
+
+def test_check_warns_of_a_budget_that_can_never_be_exceeded(shop):
+    shop.configure("[budgets.providers.cluade]\ndaily_usd = 5")
+
+    findings = run_checks(shop.home, load_config(shop.home.config))
+    assert [(f.status, f.severity) for f in findings if f.check == "budget"] == [
+        ("no_match", "warning")
+    ]
 
 
 def test_reports_show_the_budgets(shop, set_clock):
