@@ -21,6 +21,7 @@ import duckdb
 import msgspec
 import psutil
 
+from benchmarks import money
 from benchmarks.bench import Bench, yesterday
 from benchmarks.logs import cached_logs
 from benchmarks.memory import resident_bytes
@@ -156,7 +157,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             company.push()
             seconds, megabytes = _first_load(central)
             company.check(central.data.marts)
-            case = f"Team of {PEOPLE}, {size / 1e6:g} million calls"
+            case = team = f"Team of {PEOPLE}, {size / 1e6:g} million calls"
             yield Row(f"{case}: first `refresh`", seconds)
             yield Row(f"{case}: its peak memory", megabytes, "MB", max_value=4000)
 
@@ -164,6 +165,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             case = f"{case}: `refresh` of a new day's {PEOPLE} pushes"
             yield Row(case, seconds, "s", smallest, f"{sizes[0] / 1e6:g} million", max_ratio=2)
             smallest = smallest or seconds
+            yield from money.measure(bench, central, [each.person for each in SENDERS], team)
 
 
 def _make_central(central: Sandbox, table: Path) -> None:

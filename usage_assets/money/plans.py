@@ -44,7 +44,8 @@ def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Rep
     rows = [{name: row[name] for name in columns} for row in rows]
     notes = []
     if not ledger.config.plans:
-        notes.append(f"No plan is set. {config_hint(_EXAMPLE.format(day=day.replace(day=1)))}")
+        hint = config_hint(_EXAMPLE.format(day=day.replace(day=1)))
+        notes = f"No plan is set. {hint}".splitlines()
     return Report("plans", tuple(columns), rows, totals, notes=notes)
 
 
