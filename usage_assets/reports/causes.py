@@ -8,7 +8,6 @@ from usage_assets.reports.filters import Row
 from usage_assets.words import counted, dollars, rounded
 
 MOST_CAUSES = 3
-SMALLEST_CAUSE = Decimal("0.1")
 
 TITLES = {
     "token_type": "Kind of token",
@@ -100,19 +99,18 @@ def folded(parts: list[Part], most: int) -> list[Part]:
 
 
 def leading(by: dict[str, list[Part]], totals: Row) -> list[str]:
-    """The dearest kind of token, then what a user can change, then the next kinds of token."""
+    """The costliest among the kinds of token and the habits that a user could change."""
     if not (cost := totals["cost_usd"]):
         return []
-    dearest, *kinds = by["token_type"]
-    habits = [part for part in _habits(by) if part.cost_usd >= cost * SMALLEST_CAUSE]
-    chosen = [dearest, *in_order("", habits), *kinds][:MOST_CAUSES]
+    ranked = sorted([*by["token_type"], *_habits(by)], key=lambda part: -part.cost_usd)
     return [
         _SENTENCES[part.name].format(
             cost=f"{dollars(part.cost_usd)} ({share(part.cost_usd, cost)})",
             calls=counted(part.events, "call"),
             tokens=rounded(totals.get(f"{part.name}_tokens", 0)),
         )
-        for part in in_order("", chosen)
+        for part in ranked[:MOST_CAUSES]
+        if part.cost_usd
     ]
 
 
