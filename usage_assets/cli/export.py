@@ -9,7 +9,7 @@ from usage_assets.cli.output import format_option, print_rows, warn
 from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
-from usage_assets.home import Home
+from usage_assets.home import Home, config_hint
 from usage_assets.lake.store import Store
 from usage_assets.reports.answer import caught_up
 
@@ -38,7 +38,8 @@ def export(
     home = Home.locate()
     config = load_config(home.config)
     if not (uri := uri or config.export.uri):
-        raise UserError(f"Give a URI, or set [export] uri in {home.config}.")
+        hint = config_hint('[export]\nuri = "~/usage-export"')
+        raise UserError(f"Give the URI to export to, or keep it in the config. {hint}")
     store = Store.at(uri, config.export.storage_options)
     if file_format == "focus":
         return _export_focus(store, not no_refresh, output_format)

@@ -65,7 +65,9 @@ def _newest(stack: ExitStack, home: Home, sources: list[Path]) -> Salvaged:
     """Take sources from the front until one opens."""
     while sources:
         with suppress(UserError):
-            if copy := stack.enter_context(salvaged(home, sources.pop(0), "recovered")):
+            if copy := stack.enter_context(
+                salvaged(home, sources.pop(0), "recovered", catch_up=True)
+            ):
                 return copy
     if not tally.read(home).revision:
         raise UserError(
@@ -83,7 +85,7 @@ def _newest(stack: ExitStack, home: Home, sources: list[Path]) -> Salvaged:
 def _fill(ledger: Ledger, base: Salvaged, sources: list[Path], *, whole: bool) -> None:
     lacking = base.damaged - tables.DERIVED - set(tables.KEYS)
     for source in sources:
-        with suppress(UserError), salvaged(ledger.home, source) as other:
+        with suppress(UserError), salvaged(ledger.home, source, catch_up=True) as other:
             if other:
                 wanted = {*tables.KEYS, *lacking - other.damaged} if whole else {"team_removals"}
                 add_missing(ledger, other, wanted)

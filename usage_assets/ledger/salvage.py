@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -25,11 +26,20 @@ class Salvaged:
 
 
 @contextmanager
-def salvaged(home: Home, source: Path, name: str = "salvaged") -> Iterator[Salvaged | None]:
-    """A draft that lasts for the block, or None if the file does not open. It is never changed."""
+def salvaged(
+    home: Home, source: Path, name: str = "salvaged", *, catch_up: bool = False
+) -> Iterator[Salvaged | None]:
+    """A draft that lasts for the block, or None if the file does not open. It is never changed.
+
+    With `catch_up`, the warehouse's log is tried on a file that has none. DuckDB takes it only if
+    it began at that very state, and then the backup becomes all that the warehouse was.
+    """
     original, draft = (home.scratch / f"{each}.duckdb" for each in ("original", name))
     try:
         database.copy(source, original)
+        log, latest = database.log_of(original), database.log_of(home.warehouse)
+        if catch_up and latest.exists() and not log.exists():
+            shutil.copyfile(latest, log)
         database.discard(draft)
         with database.new_engine(home) as engine:
             damaged = _rewrite(engine, original, draft, source)
@@ -51,7 +61,9 @@ def _rewrite(engine: Connection, original: Path, draft: Path, source: Path) -> s
                     return None
         try:
             version = schema.version(old, source)
-        except duckdb.IOException:
+        except duckdb.Error as error:
+            if not is_damage(error):
+                raise
             version = schema.latest_version()
         db = stack.enter_context(attached(engine, draft, database.NEW_FILE))
         schema.migrate(db, after=0, up_to=version)

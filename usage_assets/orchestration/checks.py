@@ -99,6 +99,12 @@ _MONITORS = {
         "Each source under [[checks.arrivals]] delivered within its grace.",
         "See whether the source is still running, or change its schedule in {config}.",
     ),
+    "ledger": Check(
+        RAW_MESSAGES,
+        "archive_is_sound",
+        "The archive has lost no call, and holds none that no model could have made.",
+        "`usage-assets doctor` gives the command for each.",
+    ),
     "limit": Check(
         RAW_MESSAGES,
         "limits_hold",

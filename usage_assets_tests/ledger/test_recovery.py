@@ -112,7 +112,6 @@ def delete_by_hand(warehouse):
 
 HARM = {
     "deleted": lambda path: path.unlink(),
-    "emptied": lambda path: path.write_bytes(b""),
     "overwritten": lambda path: path.write_bytes(b"x" * 50_000),
     "log cut": cut_the_log,
     "rows deleted": delete_by_hand,
@@ -122,6 +121,8 @@ HARM = {
 @pytest.mark.parametrize("harm", HARM)
 def test_the_backup_is_taken_unasked_and_the_rest_is_reported_until_accepted(archived, harm):
     HARM[harm](archived.home.warehouse)
+    if harm != "log cut":
+        log_of(archived.home.warehouse).unlink(missing_ok=True)
 
     assert report(archived)[0] == 1
     archive(archived, "C", at="2026-05-06T12:00:00Z")
@@ -131,6 +132,12 @@ def test_the_backup_is_taken_unasked_and_the_rest_is_reported_until_accepted(arc
     assert archived.invoke("doctor").exit_code == archived.invoke("check").exit_code == 1
 
     archived.invoke("restore", "--accept-loss")
+    assert report(archived) == (2, "")
+
+
+def test_the_write_ahead_log_carries_on_from_the_backup_at_which_it_began(archived):
+    archived.home.warehouse.write_bytes(b"")
+
     assert report(archived) == (2, "")
 
 
