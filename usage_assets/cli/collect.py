@@ -7,7 +7,7 @@ from usage_assets import clock
 from usage_assets.checks.run import run_checks
 from usage_assets.cli.push import push
 from usage_assets.config import Config, load_config
-from usage_assets.errors import UserError
+from usage_assets.errors import RepairedError, UserError
 from usage_assets.home import Home
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.load import load
@@ -56,6 +56,8 @@ def _noted(problems: list[str], duty: str) -> Iterator[None]:
     """Nobody watches a scheduled run, so even a fault of ours must reach `doctor`."""
     try:
         yield
+    except RepairedError:
+        raise  # The whole command is run again.
     except Exception as error:
         is_told = isinstance(error, UserError | OSError | ModuleNotFoundError)
         problems.append(f"Could not {duty}: {error if is_told else type(error).__name__}")

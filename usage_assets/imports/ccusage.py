@@ -101,7 +101,7 @@ def _days(path: Path) -> list[_Day]:
     except (ValueError, RecursionError):
         raise _wrong(path, "it is not JSON, or is cut short") from None
     try:
-        return msgspec.convert(document, _Report).daily
+        return msgspec.convert(document, _Report, strict=False).daily
     except msgspec.ValidationError as error:
         others = {"monthly", "weekly", "session", "sessions", "blocks", "projects"}
         kind = isinstance(document, dict) and others.intersection(document)
