@@ -11,13 +11,13 @@ from benchmarks.sandbox import Failed
 
 # The files, and their share of every hundred trials. The config is the user's, and is left out.
 TARGETS = {
-    "warehouse": ("warehouse.duckdb", 40),
+    "warehouse": ("warehouse.duckdb", 50),
     "write-ahead log": ("warehouse.duckdb.wal", 20),
     "backups": ("backups/*", 10),
     "working files": ("usage-assets.d/*", 10),
-    "marts.duckdb": ("marts.duckdb", 5),
-    "Dagster's files": ("dagster/**/*", 10),
-    "dbt's files": ("usage-assets.d/dbt/**/*", 5),
+    "marts.duckdb": ("marts.duckdb", 2),
+    "Dagster's files": ("dagster/**/*", 6),
+    "dbt's files": ("usage-assets.d/dbt/**/*", 2),
 }
 NEED_DAGSTER = ("marts.duckdb", "Dagster's files", "dbt's files")
 NEWER_THAN_ANY_BACKUP = 3

@@ -93,7 +93,7 @@ _BILLED = sql("select count(*) from bill_imports")
 _CHARGED = sql("select count(*), sum(list_cost_usd) from closed_charges")
 CASES = (
     Case("first report", "new", "report", 130),
-    Case("report", "used", "report", 170),
+    Case("report", "used", "report", 180),
     Case("collect", "used", "collect", 50),
     Case("check", "used", "check", 50),
     Case("repair", "used", "report", 50, cut_the_warehouse),
@@ -107,7 +107,7 @@ CASES = (
     Case("push", "used", "push team --person ana", 50, result=central_totals),
     Case("central report", "settled", "report", 40, become_central),
     Case("remove-person", "settled", "delta remove-person ana --yes", 20, become_central_and_read),
-    Case("refresh", "used", "refresh", 20, result=published, with_dagster=True),
+    Case("refresh", "used", "refresh", 10, result=published, with_dagster=True),
     Case("export Delta", "used", f"{_EXPORT} delta", 20, refresh, exported_delta, True),
     Case("export Parquet", "used", f"{_EXPORT} parquet", 20, refresh, exported_parquet, True),
 )

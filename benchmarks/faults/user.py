@@ -1,5 +1,6 @@
 """A throwaway user, whose commands are forked from this process so that they import nothing."""
 
+import gc
 import json
 import os
 import pkgutil
@@ -20,6 +21,7 @@ import duckdb
 from benchmarks.sandbox import Failed
 from usage_assets import cli
 from usage_assets.home import Home
+from usage_assets.readers.reader import installed_readers
 
 LONGEST_CPU_SECONDS = 300
 
@@ -45,6 +47,9 @@ def import_everything(*, with_dagster: bool) -> None:
     import_module("genai_prices.data")
     for name in ("dagster_dbt", "dagster_duckdb", "dbt.cli.main") if with_dagster else ():
         import_module(name)
+    installed_readers()
+    # A collection in a child would copy every page of this process.
+    gc.freeze()
 
 
 class User:
