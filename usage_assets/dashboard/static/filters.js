@@ -20,6 +20,8 @@ const LABELS = {
   session: "Session",
 };
 
+const PLURALS = { person: "people", branch: "branches", cost_centre: "centres" };
+
 export const current = () =>
   new URLSearchParams([...new URLSearchParams(location.search)].map(([name, value]) => [name.trim().toLowerCase(), value]));
 
@@ -67,9 +69,9 @@ export function filterBar({ period, choices }) {
 function choice(name, values, chosen) {
   const selected = chosen.join(", ");
   const options = selected && !values.includes(selected) ? [selected, ...values] : values;
-  const all = name === "person" ? "All people" : `All ${LABELS[name].toLowerCase()}s`;
+  const all = `All ${PLURALS[name] ?? `${LABELS[name].toLowerCase()}s`}`;
   return h("select", { name, "aria-label": LABELS[name], "data-key": name, "data-set": !!selected },
-    h("option", { value: "" }, name === "branch" ? "All branches" : all),
+    h("option", { value: "" }, all),
     options.map((value) => h("option", { value, selected: value === selected }, value)));
 }
 

@@ -35,7 +35,7 @@ export function listCard(kind, { lists, zone }, details) {
   const rows = visible(kind, lists[kind]);
   const items = rows.map((row) => {
     const key = `${kind}:${row.name}`;
-    const line = summary(kind, row, rows[0].cost_usd, zone);
+    const line = summary(kind, row, rows, zone);
     if (kind !== "project" && kind !== "session") {
       const attributes = { class: "row" };
       const link = row.name ? filterLink({ [kind]: row.name }, attributes, line) : h("span.row", null, line);
@@ -65,20 +65,27 @@ function moreOrFewer(list, rows) {
 
 const sessionOf = (row) => row.name.match(/^([^:]*):(.*)$/s).slice(1);
 
+// Sessions that began in the same minute are told apart by the ends of their ids.
+function sessionNote(row, rows, zone) {
+  const minute = row.first_ts.slice(0, 16);
+  const hasTwin = rows.some((other) => other !== row && other.first_ts.startsWith(minute));
+  return `${sessionOf(row)[0]} · ${instant(row.first_ts, zone)}${hasTwin ? ` · …${row.name.slice(-6)}` : ""}`;
+}
+
 const filterFor = (kind, row) =>
   kind === "session" ? { provider: sessionOf(row)[0], session: sessionOf(row)[1] } : { [kind]: row.name };
 
-function summary(kind, row, most, zone) {
+function summary(kind, row, rows, zone) {
   const isSession = kind === "session";
   const name = isSession ? row.project : (row.name ?? UNNAMED[kind]);
   const note = isSession
-    ? `${sessionOf(row)[0]} · ${instant(row.first_ts, zone)}`
+    ? sessionNote(row, rows, zone)
     : `${counted(row.events, "call")} · ${rounded(tokensOf(row))} tokens`;
   return [
     h("span.name", null, name),
     h("span.note", null, note),
     h("span.amount", null, amount(row)),
-    h("i.bar", { style: `--share: ${share(row.cost_usd, most)}` }),
+    h("i.bar", { style: `--share: ${share(row.cost_usd, rows[0].cost_usd)}` }),
   ];
 }
 
@@ -92,7 +99,7 @@ function drillDown(kind, row, parts, zone) {
   if (!parts) return h("div.drill", null, nothing("Loading…"));
   const nameOf = (list, part) =>
     list === "session"
-      ? `${sessionOf(part)[0]} · ${instant(part.first_ts, zone)}`
+      ? sessionNote(part, visible(`${kind}:${row.name}:${list}`, parts[list]), zone)
       : list === "thread" ? THREADS[part.name] : (part.name ?? UNNAMED[list]);
   return h("div.drill", null,
     kind === "session" &&
