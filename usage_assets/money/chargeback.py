@@ -16,9 +16,9 @@ from usage_assets.reports.query import Report
 BREAKDOWNS = ("person", "cost_centre", "provider", "model")
 KEYS = ("month", "team", "status", "corrects", "cause")
 COUNTS = ("seats", "idle_seats", "events", "unpriced_events")
-# Each is rounded on its own. What is charged is the last two together.
-_ROUNDED = ("list_cost", "contract_cost", "seat_cost", "metered")
-AMOUNTS = (*_ROUNDED[:3], "charged")
+AMOUNTS = ("list_cost", "contract_cost", "seat_cost", "charged")
+# What is charged is the first two together. An amount that equals an earlier one rounds as it did.
+_ROUNDED = ("seat_cost", "metered", "list_cost", "contract_cost")
 
 _LINES = """
     select
@@ -102,7 +102,11 @@ def _round(rows: list[Row], suffix: str, rates: dict[str, Decimal]) -> None:
         for (month, corrects), group in groupby(rows, lambda row: (row["month"], row["corrects"])):
             teams, rate, before = list(group), rates[month], so_far[corrects or month]
             after = so_far[corrects or month] = before + sum(_exact(teams, name, rate))
-            _share(to_cents(after) - to_cents(before), teams, name, suffix, rate)
+            total, like = to_cents(after) - to_cents(before), _equals(teams, name, suffix)
+            if name == "contract_cost" and len(like) == len(teams):
+                # No other figure has to match this total, so the rows come first.
+                total = sum(like.values(), Decimal(0))
+            _share(total, teams, name, suffix, rate)
             for team in teams:
                 _share(team[name + suffix] or Decimal(0), team["parts"], name, suffix, rate)
     for each in (each for row in rows for each in (row, *row["parts"])):
@@ -113,8 +117,19 @@ def _exact(rows: list[Row], name: str, rate: Decimal) -> list[Decimal]:
     return [(row["exact"][name] or 0) * rate for row in rows]
 
 
+def _equals(rows: list[Row], name: str, suffix: str) -> dict[int, Decimal]:
+    """For each row that has already rounded the same amount under another name, the result."""
+    return {
+        place: row[earlier + suffix] or Decimal(0)
+        for earlier in reversed(_ROUNDED[1 : _ROUNDED.index(name)])
+        for place, row in enumerate(rows)
+        if row["exact"][earlier] == row["exact"][name]
+    }
+
+
 def _share(total: Decimal, rows: list[Row], name: str, suffix: str, rate: Decimal) -> None:
-    for row, cents in zip(rows, apportion(total, _exact(rows, name, rate)), strict=True):
+    shares = apportion(total, _exact(rows, name, rate), _equals(rows, name, suffix))
+    for row, cents in zip(rows, shares, strict=True):
         row[name + suffix] = None if row["exact"][name] is None else cents
 
 

@@ -156,3 +156,14 @@ def test_terms_that_cannot_be_meant_are_refused(machine, toml, cause):
     machine.configure(toml)
     with pytest.raises(UserError, match=cause):
         load_config(machine.home.config)
+
+
+def test_an_amount_that_is_charged_in_full_shows_the_same_cents_in_every_column(machine):
+    # $0.007 under the plan and $0.006 outside it share one cent of list price.
+    machine.write(CLAUDE_LOG, call("A", output=280), call("B", output=1200, model=HAIKU))
+    machine.configure(f'{MAX}from = 2026-05-01\nmodel = "claude-opus-*"')
+
+    [may, _] = printed(machine, "report", "chargeback", "--breakdown", "model")["rows"]
+
+    [haiku] = (part for part in may["breakdown"] if part["model"] == HAIKU)
+    assert picked([haiku], *AMOUNTS) == [(CENT, CENT, 0, CENT)]

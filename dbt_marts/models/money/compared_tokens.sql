@@ -117,7 +117,7 @@ running as (
         *,
         sum(weight) over (partition by side, whole_id) as whole_weight,
         sum(weight) over (partition by side, whole_id order by model, token_type) as weight_so_far,
-        (amount_usd * (weight_so_far / whole_weight)::decimal(10, 9))::decimal(28, 12) as usd_so_far
+        (amount_usd * (weight_so_far / whole_weight)::decimal(15, 14))::decimal(28, 12) as usd_so_far
     from weighed
 ),
 

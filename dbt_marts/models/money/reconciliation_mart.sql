@@ -65,11 +65,11 @@ split as (
         ledger_tokens,
         billed_usd,
         ledger_usd,
-        round(unseen + if(rest_is = 'unseen', rest, 0), 6)::decimal(28, 12) as unseen_usd,
-        round(if(abs(rate) > allowance, rate, 0), 6)::decimal(28, 12) as rate_usd,
-        round(unpriced + if(rest_is = 'unpriced', rest, 0), 6)::decimal(28, 12) as unpriced_usd,
+        round(unseen + if(rest_is = 'unseen', rest, 0), 9)::decimal(28, 12) as unseen_usd,
+        round(if(abs(rate) > allowance, rate, 0), 9)::decimal(28, 12) as rate_usd,
+        round(unpriced + if(rest_is = 'unpriced', rest, 0), 9)::decimal(28, 12) as unpriced_usd,
         0 as not_tokens_usd,
-        round(if(rest_is = 'unexplained', rest, 0), 6)::decimal(28, 12) as unexplained_usd
+        round(if(rest_is = 'unexplained', rest, 0), 9)::decimal(28, 12) as unexplained_usd
     from judged
 
     union all

@@ -18,6 +18,7 @@ select
     (contract_cost_usd + seat_cost_usd)::decimal(38, 12) as "ContractedCost",
     charged_usd::decimal(38, 12) as "EffectiveCost",
     maker as "HostProviderName",
+    null::varchar as "InvoiceId",
     maker as "InvoiceIssuerName",
     (list_cost_usd + seat_cost_usd)::decimal(38, 12) as "ListCost",
     if(kind = 'seat', seats, tokens * 0.000001)::decimal(28, 6) as "PricingQuantity",
