@@ -63,7 +63,7 @@ FORMATS = {
                 {
                     "model": "claude-sonnet-4-6",
                     "uncached_input_tokens": 100_000,
-                    "cache_creation": {"ephemeral_5m_input_tokens": 21_000},
+                    "cache_creation": {"ephemeral_5m_input_tokens": 21_000.0},
                     "cache_read_input_tokens": 400_000,
                     "output_tokens": 10_000,
                 }
@@ -76,7 +76,7 @@ FORMATS = {
             OPENAI_COST,
             f'{OPENAI_TIMES},1.255,usd,"gpt-5, input"',
             f'{OPENAI_TIMES},0E-6176,usd,"gpt-5, cached input"',
-            f"{OPENAI_TIMES},,,",
+            "1.78E+09,1.78E+09,2026-05-05T00:00:00,2026-05-06T00:00:00,,,",
         ],
         (usd("1.255"), 0, 0, 0, 0),
     ),
@@ -84,7 +84,7 @@ FORMATS = {
         [
             "start_time,end_time,start_time_iso,end_time_iso,model,input_tokens,output_tokens,"
             "input_cached_tokens",
-            f"{OPENAI_TIMES},gpt-5,1000000.0,50000.0,800000.0",
+            f"{OPENAI_TIMES},gpt-5,1.000000E+06,50000.0,800000.0",
         ],
         (None, 200_000, 50_000, 800_000, 0),
     ),
@@ -210,7 +210,7 @@ def test_a_bad_file_says_why_and_stops_the_good_one_beside_it(machine):
     bad = machine.root / "bad"
     for text, cause in {
         "name,age\nana,30\n": "no header row has the columns",
-        "": "no header row",
+        "": "it is empty",
         f"{ANTHROPIC_COST}\n": "no rows",
         f"{ANTHROPIC_COST}\n2026-05-04,Opus,Default,k,m,c,output,1": "line 2 is cut short",
         f"{ANTHROPIC_COST}\n{cost('2026-05-04', '')}\n": "line 2: cost_usd '' is not an amount",

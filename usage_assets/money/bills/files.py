@@ -42,4 +42,6 @@ def _json_text(path: Path) -> str | None:
         raise UnreadableError(f"the file is larger than {MAX_BYTES >> 20} MB; export fewer days")
     data = path.read_bytes()
     text = data.decode(json.detect_encoding(data), errors="replace")
-    return text if text.lstrip().startswith(("{", "[")) else None
+    if not text.strip():
+        raise UnreadableError("it is empty")
+    return text if path.suffix == ".json" or text.lstrip().startswith(("{", "[")) else None

@@ -85,7 +85,7 @@ def check_bucket(start: datetime, end: datetime) -> None:
 
 
 def check_currency(currency: str | None) -> None:
-    if currency and currency.lower() != "usd":
+    if currency and currency.strip().lower() != "usd":
         raise UnreadableError(f"it is in {currency[:10]!r}, and only bills in USD can be read")
 
 

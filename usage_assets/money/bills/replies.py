@@ -215,7 +215,8 @@ def joined(pages: list[Page]) -> Iterator[Bill]:
 
 
 def _values(text: str) -> Iterator[Any]:
-    decoder = json.JSONDecoder(parse_float=Decimal)
+    # As text, a fraction loses no digit on its way to a Decimal.
+    decoder = json.JSONDecoder(parse_float=str)
     while text := text.lstrip("\ufeff \t\r\n\x00\x1a"):
         value, end = decoder.raw_decode(text)
         yield value
@@ -237,16 +238,11 @@ def _page(file: str, reply: Reply) -> Page:
             if found is None:
                 raise UnreadableError("it is a report of neither costs nor messages' tokens")
             formats.add(found[0])
-            lines.append(msgspec.convert(_whole(result), found[1], strict=False).line(start))
+            lines.append(msgspec.convert(result, found[1], strict=False).line(start))
     if len(formats) > 1:
         raise UnreadableError("it mixes costs with usage; save each reply as it came")
     first, last = min(periods)[0], max(periods)[1]
     return Page(file, vendor, min(formats, default=None), first, last, lines, reply.has_more)
-
-
-def _whole(result: dict[str, Any]) -> dict[str, Any]:
-    """A count that a script has written as 1200.0 is still a count."""
-    return {key: str(v) if isinstance(v, Decimal) else v for key, v in result.items()}
 
 
 def _checked(amount: Decimal) -> Decimal:

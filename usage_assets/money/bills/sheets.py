@@ -42,7 +42,7 @@ class Record:
     remarks: Counter[str]
 
     def text(self, column: str) -> str:
-        return self.row[column].text if column in self.row else ""
+        return " ".join(self.row[column].text.split()) if column in self.row else ""
 
     def label(self, column: str) -> str | None:
         return self.text(column) if self.text(column).strip("-") else None
@@ -53,7 +53,7 @@ class Record:
     def count(self, *columns: str) -> int:
         cells = [self.row[column] for column in columns if column in self.row]
         for cell in cells:
-            if spreadsheet.is_rounded(cell):
+            if spreadsheet.is_rounded(cell) and _lacks_units(cell.text):
                 raise cell.refusal("may have lost digits", "format the column as a number")
             if spreadsheet.whole_number(cell) > _MOST_TOKENS:
                 raise cell.refusal("is more than any count of tokens", "correct it")
@@ -63,6 +63,11 @@ class Record:
         if self.amount is None:
             raise self.row[column].refusal("is not an amount in dollars", "fill it in")
         return self.amount
+
+
+def _lacks_units(scientific: str) -> bool:
+    digits, _, power = scientific.lower().partition("e")
+    return int(power) > len(digits[2:])
 
 
 def _anthropic_cost(record: Record) -> Line:
@@ -141,7 +146,7 @@ def _cursor(record: Record) -> Line:
 
 
 def _copilot(record: Record) -> Line | None:
-    if record.text("product").lower() not in ("copilot", "spark"):
+    if not re.search("copilot|spark", record.text("product") + record.text("sku"), re.I):
         record.remarks["of products other than Copilot, left out"] += 1
         return None
     charge = charge_named(record.text("sku"))
