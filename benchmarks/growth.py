@@ -68,9 +68,11 @@ def many_files(count: int) -> Iterator[Row]:
             session = str(UUID(int=number))
             call = logs.claude_call(str(number), sessionId=session)
             user.write(f".claude/projects/p{number % 500}/{session}.jsonl", call)
-        for which in ("first", "next"):
-            case = f"Peak memory of the {which} `report`, {count:,} one-line files"
-            yield Row(case, peak_while(check), "MB", max_value=500)
+        case = f"Peak memory of `report`, {count:,} one-line files"
+        yield Row(f"{case}, first", peak_while(check), "MB", max_value=500)
+        for path in user.user_home.rglob("*.jsonl"):
+            path.touch()
+        yield Row(f"{case}, all read again", peak_while(check), "MB", max_value=500)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from usage_assets.sql_files import sql
 
 BATCH_BYTES = 44 << 20
 # However small a file is, recording how far it was read takes memory.
-BATCH_FILES = 4000
+BATCH_FILES = 3000
 
 # Told the bytes read so far and the bytes to read.
 Progress = Callable[[int, int], None]
@@ -92,6 +92,7 @@ def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog
         for (provider, path), stamp in stamps.items()
         if not stamp or not os.path.lexists(path)
     ]
+    del stamps
     states = _states(ledger, changed) if has_states else {}
     tasks = []
     # Oldest first, so that the archive is close to time order and scans can skip most of it.
@@ -108,15 +109,18 @@ def find_backlog(ledger: Ledger, found: Scan, *, force: bool = False) -> Backlog
 def _states(ledger: Ledger, files: list[Found]) -> dict[tuple[str, str], FileState]:
     states = {}
     for start in range(0, len(files), 5 * BATCH_FILES):
-        paths = [storable(file.path) for file in files[start : start + 5 * BATCH_FILES]]
+        # By the scan's own strings, so that no second copy of each is held.
+        paths = {
+            (path := storable(file.path)): path for file in files[start : start + 5 * BATCH_FILES]
+        }
         for row in ledger.rows(
             "select * exclude (read_at) from source_files "
             "where path in (select unnest(?::json::varchar[]))",
-            [msgspec.json.encode(paths).decode()],
+            [msgspec.json.encode(list(paths)).decode()],
         ):
-            state = FileState(
-                **row | {"provider": intern(row["provider"]), "root": intern(row["root"])}
-            )
+            state = FileState(**row)
+            state.provider, state.root = intern(state.provider), intern(state.root)
+            state.path = paths[state.path]
             states[state.provider, state.path] = state
     return states
 

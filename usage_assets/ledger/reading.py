@@ -23,7 +23,7 @@ _encode = msgspec.json.Encoder().encode
 _validate = msgspec.json.Decoder(Message).decode
 
 
-class FileState(msgspec.Struct):
+class FileState(msgspec.Struct, gc=False):
     """A row of source_files."""
 
     provider: str
@@ -41,7 +41,7 @@ class FileState(msgspec.Struct):
     reader_version: int | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Task:
     number: int
     file: Found

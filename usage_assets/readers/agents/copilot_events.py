@@ -1,0 +1,195 @@
+"""The events of a Copilot CLI session: each reply's output, and totals at each shutdown."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from usage_assets.readers import (
+    Block,
+    Count,
+    Log,
+    Message,
+    Record,
+    decode,
+    repository_name,
+    tool_names,
+)
+
+_VENDOR = "github-copilot"
+_NANO_AIU_PER_USD = 10**11
+_EVENTS = (
+    "session.start",
+    "session.model_change",
+    "user.message",
+    "assistant.message",
+    "session.compaction_complete",
+    "session.shutdown",
+)
+
+# Input (cache included), output, cache read, cache write, and the cost in nano-AIU.
+Vector = tuple[int, ...]
+
+
+def call_of(session_id: str, vector: Vector, **fields: Any) -> Message:
+    return Message(
+        session_id=session_id,
+        match_on=session_id,
+        vendor=_VENDOR,
+        input_tokens=vector[0],
+        output_tokens=vector[1],
+        cache_read_tokens=vector[2],
+        cache_create_tokens=vector[3],
+        input_includes_cache=True,
+        reported_cost_usd=vector[4] / _NANO_AIU_PER_USD if vector[4] > 0 else None,
+        **fields,
+    )
+
+
+def vector_of(*counts: float | None) -> Vector:
+    return tuple(round(count or 0) for count in counts)
+
+
+class Billing(Record, rename="camel"):
+    total_nano_aiu: float | None = None
+
+
+class Usage(Record, rename="camel"):
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_write_tokens: Count = None
+    model: str | None = None
+    copilot_usage: Billing | None = None
+
+    def vector(self, billing: Billing | None) -> Vector:
+        cached = (self.cache_read_tokens, self.cache_write_tokens)
+        cost = billing.total_nano_aiu if billing else None
+        return vector_of(self.input_tokens, self.output_tokens, *cached, cost)
+
+
+class Metrics(Billing):
+    usage: Usage = field(default_factory=Usage)
+
+
+class Context(Record):
+    cwd: str | None = None
+    branch: str | None = None
+    repository: str | None = None
+    repository_host: str | None = None
+
+    def remote(self) -> str | None:
+        host = self.repository_host or "github.com"
+        return repository_name(self.repository and f"{host}/{self.repository}")
+
+
+class Data(Record, rename="camel"):
+    session_id: str | None = None
+    context: Context | None = None
+    model: str | None = None
+    selected_model: str | None = None
+    new_model: str | None = None
+    source: str | None = None
+    is_autopilot_continuation: bool | None = None
+    chunk_index: int | None = None
+    output_tokens: Count = None
+    tool_requests: list[Block] | None = None
+    compaction_tokens_used: Usage | None = None
+    model_metrics: dict[str, Metrics] | None = None
+
+    def is_typed(self) -> bool:
+        """Skills, other agents and autopilot write user messages too."""
+        is_injected = (self.source or "").startswith(("skill-", "agent-"))
+        return not (is_injected or self.is_autopilot_continuation)
+
+
+class Event(Record, rename="camel"):
+    type: str
+    timestamp: datetime
+    id: str | None = None
+    agent_id: str | None = None
+    data: Raw = Raw(b"{}")
+
+
+class Run(Struct, omit_defaults=True):
+    """What the events show of one model since the agent last started."""
+
+    output: int = 0
+    compaction_cost: int = 0
+
+
+class Events(Struct, omit_defaults=True):
+    session_id: str | None = None
+    branch: str | None = None
+    totals: dict[str, Vector] = {}
+    runs: dict[str, Run] = {}
+    chosen_model: str | None = None
+    # The id and the output of the latest reply, which may come in several messages.
+    reply: tuple[str, int] = ("", 0)
+
+    def parse(self, event: Event, log: Log) -> Iterator[Message]:
+        data = decode(event.data, Data) if event.type in _EVENTS else Data()
+        session_id = self.session_id = self.session_id or data.session_id or log.path.parent.name
+        place: dict[str, Any] = {
+            "message_id": f"{session_id}:{event.id or event.timestamp.isoformat()}",
+            "ts": event.timestamp,
+            "git_branch": self.branch,
+        }
+        self.chosen_model = data.new_model or data.selected_model or self.chosen_model
+        if event.type == "session.start" and (context := data.context):
+            self.branch, place["repository"] = context.branch, context.remote()
+            yield Message(role="session", session_id=session_id, cwd=context.cwd, **place)
+        elif event.type == "session.resume":
+            self.runs = {}
+        elif event.type == "user.message" and data.is_typed():
+            place |= {"is_subagent": bool(event.agent_id), "revision": 1}
+            yield Message(role="prompt", session_id=session_id, **place)
+        elif event.type == "assistant.message":
+            if data.output_tokens:
+                yield self._reply(event, data, Message(session_id=session_id, **place))
+            if tools := tool_names(data.tool_requests):
+                yield Message(session_id=session_id, kind="tools", tools=tools, **place)
+        elif event.type == "session.compaction_complete":
+            if usage := data.compaction_tokens_used:
+                vector = usage.vector(usage.copilot_usage)
+                self.runs.setdefault(usage.model or "", Run()).compaction_cost += vector[4]
+                yield call_of(
+                    session_id,
+                    vector,
+                    kind="compaction",
+                    thread_kind="compaction",
+                    model=usage.model,
+                    **place,
+                )
+        elif event.type == "session.shutdown":
+            for model, metrics in (data.model_metrics or {}).items():
+                named = place | {"message_id": f"{place['message_id']}:{model}", "revision": 1}
+                added = self._added(model, metrics.usage.vector(metrics))
+                yield call_of(
+                    session_id, added, kind="total", grain="session", model=model, **named
+                )
+            self.runs = {}
+
+    def _reply(self, event: Event, data: Data, call: Message) -> Message:
+        """All that is known of a call until the shutdown: its output."""
+        message_id, before = self.reply if data.chunk_index else ("", 0)
+        call.message_id = message_id or f"{call.message_id}:reply"
+        call.output_tokens = max(data.output_tokens or 0, before)
+        self.reply = call.message_id, call.output_tokens
+        self.runs.setdefault(data.model or "", Run()).output += call.output_tokens - before
+        call.kind, call.match_on, call.caveat = "reply", call.session_id, "partial"
+        call.model, call.vendor = data.model or self.chosen_model, _VENDOR
+        call.is_subagent, call.thread_id = bool(event.agent_id), event.agent_id
+        return call
+
+    def _added(self, model: str, total: Vector) -> Vector:
+        """What a shutdown adds. Whether it repeats earlier runs depends on the version."""
+        before, run = self.totals.get(model, (0,) * 5), self.runs.get(model, Run())
+        self.totals[model] = total
+        growth = tuple(now - then for now, then in zip(total, before, strict=True))
+        # The versions whose replies have no counts all carry their totals on.
+        continues = not run.output or abs(growth[1] - run.output) <= abs(total[1] - run.output)
+        *counts, cost = growth if continues and min(growth[:4]) >= 0 else total
+        # Counters that outlive a compaction have its cost, though not its tokens.
+        return (*counts, cost - (run.compaction_cost if counts[1] >= run.output else 0))
