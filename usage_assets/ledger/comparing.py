@@ -4,7 +4,7 @@ An echo is a second-hand record of a call: its export, or another agent's note o
 A tally is an agent's own running total, which counts for what its session's calls leave out.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
@@ -13,36 +13,51 @@ _ECHOES = ("survey_nearby", "find_exported_echoes", "find_shared_echoes", "find_
 _TALLIES = ("gather_tallies", "find_openings", "compare_tallies")
 # History is derived again when one of these changes.
 QUERIES = (*_ECHOES, *_TALLIES, "with_growth", "with_tallies", "without_echoes")
+ROWS_PER_SPAN = 500_000
 RUNS_PER_CHUNK = 10_000
 _NEAR = timedelta(days=1)
 
 
 def compare(ledger: Ledger, load_id: int, *, anew: bool) -> None:
     """Bring `echoes` and `tallies` up to date, and add the calls that they change to stale_keys."""
-    db, since_load = ledger.db, 0 if anew else load_id
-    [(first, last)] = db.execute(
-        "select min(ts), max(ts) from raw_messages where load_id >= ?", [since_load]
-    ).fetchall()
-    if first is None:
-        return
-    variables = {
-        "load": load_id,
-        "since_load": since_load,
-        "first_ts": first - _NEAR,
-        "last_ts": last + _NEAR,
-    }
-    for name, value in variables.items():
-        db.execute(f"set variable {name} = ?", [value])
+    _set_variables(ledger, load=load_id, since_load=0 if anew else load_id)
     with ledger.transaction():
         if anew:
-            db.execute("delete from echoes; delete from tallies")
-        # The survey has a column for each search, which says whether it could find anything.
-        [survey] = ledger.rows(sql("survey_nearby"))
-        for query, is_needed in survey.items():
-            if is_needed:
-                db.execute(sql(query))
+            ledger.db.execute("delete from echoes; delete from tallies")
+        for first, last in _spans_of_news(ledger):
+            _set_variables(ledger, first_ts=first - _NEAR, last_ts=last + _NEAR)
+            # The survey has a column for each search, which says whether it could find anything.
+            [survey] = ledger.rows(sql("survey_nearby"))
+            for query, is_needed in survey.items():
+                if is_needed:
+                    ledger.db.execute(sql(query))
         _compare_tallies(ledger)
-    db.execute(sql("find_keys_of_comparisons"), {"load": load_id})
+    ledger.db.execute(sql("find_keys_of_comparisons"), {"load": load_id})
+
+
+def _set_variables(ledger: Ledger, **values: object) -> None:
+    for name, value in values.items():
+        ledger.db.execute(f"set variable {name} = ?", [value])
+
+
+def _spans_of_news(ledger: Ledger) -> list[tuple[datetime, datetime]]:
+    """The first and last times of the new rows, in spans small enough to search at once."""
+    return ledger.db.execute(
+        """
+        with days as (
+            select min(ts) as first_ts, max(ts) as last_ts, count(*) as size
+            from raw_messages
+            where load_id >= getvariable('since_load')
+            group by ts::date
+        )
+
+        select min(first_ts), max(last_ts)
+        from (select *, sum(size) over (order by first_ts) // ? as span from days)
+        group by span
+        order by span
+        """,
+        [ROWS_PER_SPAN],
+    ).fetchall()
 
 
 def _compare_tallies(ledger: Ledger) -> None:

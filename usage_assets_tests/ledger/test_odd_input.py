@@ -72,7 +72,9 @@ def test_extreme_values_stop_no_load(machine):
         ),
     )
 
-    assert machine.totals()["events"] == 1 + len(texts)
+    # The first is more than any model could use, and is set aside.
+    assert machine.totals()["events"] == len(texts)
+    assert len(machine.rows("from impossible_calls")) == 1
     assert machine.catch_up(force=True) == Changes()
 
 

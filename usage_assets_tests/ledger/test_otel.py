@@ -96,6 +96,16 @@ def test_equal_calls_are_paired_one_to_one(machine):
     assert counts == [2, 2, 3, 4]
 
 
+def test_a_long_history_is_searched_in_spans(machine, monkeypatch):
+    monkeypatch.setattr("usage_assets.ledger.comparing.ROWS_PER_SPAN", 1)
+    for day in (4, 5, 9):
+        call = logs.gemini_call(f"m{day}", at=f"2026-05-0{day}T23:59:59Z")
+        machine.append(logs.GEMINI_LOG, logs.gemini_header(), call)
+        machine.append(EXPORT, gemini_export(f"2026-05-{day + 1:02}T00:00:01Z"))
+
+    assert [event["day"].day for event in machine.events()] == [4, 5, 9]
+
+
 def test_a_repository_attribute_names_the_project(machine):
     remote = {"vcs.repository.url.full": "https://ci:secret@example.com/acme/shop.git"}
     machine.write(EXPORT, claude_export(resource=remote))

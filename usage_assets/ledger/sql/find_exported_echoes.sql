@@ -9,22 +9,45 @@ with parents as (
     group by provider, session_id
 ),
 
+touched as (
+    select distinct coalesce(origin_session_id, parent_session_id, session_id) as session_id
+    from nearby
+    left join parents using (provider, session_id)
+    where load_id >= getvariable('since_load')
+),
+
+-- Whole sessions, or their calls would be numbered from the edge of the span.
+records as (
+    from raw_messages
+    where rowid in (
+        select place from nearby
+        union
+        select rowid
+        from raw_messages
+        where session_id in (
+            from touched
+            union
+            select session_id from parents where parent_session_id in (from touched)
+        )
+    ) and record_key not in (select record_key from impossible_calls)
+),
+
 calls as materialized (
     select
-        nearby.provider, match_key, message_id, record_key, request_id, ts, load_id, kind,
+        records.provider, match_key, message_id, record_key, request_id, ts, load_id, kind,
         output_tokens, speed, person,
         kind is not distinct from 'otel' as is_export,
-        coalesce(origin_session_id, parent_session_id, nearby.session_id) as session_id,
+        coalesce(origin_session_id, parent_session_id, records.session_id) as session_id,
         -- Claude Code may log a response before its output is known.
         hash(
             coalesce(input_tokens, 0),
             coalesce(cache_read_tokens, 0),
-            if(nearby.provider = 'claude', cache_create_tokens, output_tokens)
+            if(records.provider = 'claude', cache_create_tokens, output_tokens)
         ) as counters
-    from nearby
+    from records
     left join parents using (provider, session_id)
     where role = 'call' and grain = 'call' and not starts_with(coalesce(kind, ''), 'iteration')
-        and nearby.provider in (select provider from nearby where kind = 'otel')
+        and records.provider in (select provider from nearby where kind = 'otel')
 ),
 
 by_id as materialized (

@@ -10,6 +10,7 @@ end;
 
 -- Two records of one call are close in time, so only these can be echoes of the new ones.
 create or replace temp view nearby as
+select rowid as place, *
 from raw_messages
 where ts between getvariable('first_ts') and getvariable('last_ts')
     and record_key not in (select record_key from impossible_calls);

@@ -76,7 +76,7 @@ class Attributes:
     def _get(self, key: str) -> str | float | None:
         if key not in self._values:
             return None
-        value = decode(self._values[key], Scalar | None) or Scalar()
+        value = decode(self._values[key], Scalar)
         return value.string_value or (
             value.int_value if value.double_value is None else value.double_value
         )
