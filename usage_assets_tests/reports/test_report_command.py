@@ -192,9 +192,9 @@ def test_read_mart_sees_a_new_file_while_a_notebook_holds_the_old_one(machine):
     assert not list(machine.home.path.rglob("reading-*"))
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("daily_mart", "usage-assets refresh"), ("nope", "Choose from")]
-)
-def test_read_mart_says_what_is_missing(name, message):
-    with pytest.raises(UserError, match=message):
-        usage_assets.read_mart(name)
+def test_read_mart_says_what_is_missing(machine):
+    with pytest.raises(UserError, match="usage-assets refresh"):
+        usage_assets.read_mart("daily_mart")
+    publish(machine, events=1)
+    with pytest.raises(UserError, match="Choose from"):
+        usage_assets.read_mart("nope")
