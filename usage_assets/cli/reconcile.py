@@ -6,6 +6,7 @@ import click
 from usage_assets.cli.options import MONTH
 from usage_assets.cli.output import format_option, plain, print_json, print_rows, warn
 from usage_assets.cli.progress import reading_progress
+from usage_assets.config.money import VENDORS
 from usage_assets.reports.answer import caught_up
 from usage_assets.reports.filters import Row
 from usage_assets.words import dollars
@@ -52,7 +53,9 @@ def _print_bridge(month: date, vendor: Row) -> None:
     steps = {"ledger_usd": "Ledger, at contract prices", **PARTS}
     tables.print_table(
         [
-            tables.Column(f"{vendor['vendor']}, {month:%B %Y}", [*steps.values()], "Billed"),
+            tables.Column(
+                f"{VENDORS[vendor['vendor']]}, {month:%B %Y}", [*steps.values()], "Billed"
+            ),
             tables.Column(
                 "", [dollars(cents[step]) for step in steps], dollars(cents["billed_usd"]), True
             ),

@@ -13,7 +13,7 @@ from usage_assets.config.section import Section
 from usage_assets.config.team import label
 
 Names = str | tuple[str, ...]
-VENDORS = ("anthropic", "openai", "cursor", "github")
+VENDORS = {"anthropic": "Anthropic", "openai": "OpenAI", "cursor": "Cursor", "github": "GitHub"}
 
 
 def labels(names: Names) -> list[str]:

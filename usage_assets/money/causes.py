@@ -68,6 +68,8 @@ def _rate(ledger: Ledger, evidence: Evidence, rows: list[Row]) -> Iterator[str]:
             )
         else:
             yield f"{model} was billed beyond what a plan includes ({dollars(gap)})."
+    if evidence.vendor in ("cursor", "github"):
+        yield "This vendor bills use that a seat includes at nothing, and the rest on demand."
     yield "Compare [[contracts]], [[plans]] and the list prices with your agreement."
 
 

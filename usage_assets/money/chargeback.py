@@ -10,6 +10,7 @@ from usage_assets.money import models, months
 from usage_assets.money.cents import apportion, to_cents
 from usage_assets.money.currency import rate_of
 from usage_assets.money.selection import conditions, is_within
+from usage_assets.money.unmatched import unmatched_terms
 from usage_assets.reports.filters import Filters, Row
 from usage_assets.reports.query import Report
 
@@ -79,7 +80,7 @@ def report(
         [_public(row, columns, measures, breakdown) for row in shown],
         totals | {name: totals[name] or 0 for name in COUNTS},
         breakdown,
-        named.notes,
+        named.notes + unmatched_terms(ledger),
     )
 
 

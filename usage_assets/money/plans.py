@@ -1,5 +1,6 @@
 """Whether each plan pays off: its fee against the list price of the use that it covered."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 from usage_assets.home import config_hint
@@ -9,6 +10,7 @@ from usage_assets.money import models
 from usage_assets.money.cents import to_cents
 from usage_assets.money.currency import rate_of
 from usage_assets.money.selection import conditions, is_within
+from usage_assets.money.unmatched import unmatched_terms
 from usage_assets.reports.filters import Filters, Row
 from usage_assets.reports.query import Report
 
@@ -20,13 +22,17 @@ name = "Claude Max"
 provider = "claude"
 monthly_usd = 200
 from = {day}  # the day of the first fee"""
-PERIODS_ON_CARD = 6
+PERIODS_ON_CARD, DAYS_ON_CARD = 6, 62
 
 
 def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Report:
     conditions(ledger, filters, (), "plans")
     day = today(ledger_zone(ledger))
-    periods = ledger.rows(models.query("from plan_mart order by period_start, plan", "plan_mart"))
+    # No period that reaches `since` began more than 31 days before it.
+    only = {"usage_events": f"day >= date '{filters.since}' - 31"} if filters.since else None
+    periods = ledger.rows(
+        models.query("from plan_mart order by period_start, plan", "plan_mart", only=only)
+    )
     rows = [
         _judged(row, is_current=row["period_end"] >= day)
         for row in periods
@@ -42,7 +48,7 @@ def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Rep
     columns.append("verdict")
     totals = {name: sum(row[name] or 0 for row in rows) for name in (*figures, *_COUNTS)}
     rows = [{name: row[name] for name in columns} for row in rows]
-    notes = []
+    notes = unmatched_terms(ledger)
     if not ledger.config.plans:
         hint = config_hint(_EXAMPLE.format(day=day.replace(day=1)))
         notes = f"No plan is set. {hint}".splitlines()
@@ -50,7 +56,10 @@ def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Rep
 
 
 def card(ledger: Ledger) -> list[Row] | None:
-    return report(ledger, Filters()).rows[::-1][:PERIODS_ON_CARD] if ledger.config.plans else None
+    if not ledger.config.plans:
+        return None
+    since = today(ledger_zone(ledger)) - timedelta(days=DAYS_ON_CARD)
+    return report(ledger, Filters(since=since)).rows[::-1][:PERIODS_ON_CARD] or None
 
 
 def _judged(row: Row, is_current: bool) -> Row:

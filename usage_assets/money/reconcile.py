@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from usage_assets.config.money import Bills
+from usage_assets.config.money import VENDORS, Bills
 from usage_assets.errors import UserError
 from usage_assets.finding import Finding
 from usage_assets.ledger.warehouse import Ledger
@@ -93,8 +93,8 @@ def reconcile(ledger: Ledger, month: date) -> Reconciliation:
         used: Row = next((row for row in use if row["vendor"] == vendor), {})
         if not own:
             notes.append(
-                f"The ledger also has {dollars(used['ledger_usd'])} of use that {vendor} would "
-                "bill, which is left out because no bill with costs covers it."
+                f"The ledger also has {dollars(used['ledger_usd'])} of use that {VENDORS[vendor]} "
+                "would bill, which is left out because no bill with costs covers it."
             )
             continue
         sums = _sums(own)
@@ -152,8 +152,8 @@ def card(ledger: Ledger) -> list[Row] | None:
         for each in vendors:
             cents = in_cents(each)
             parts = [{"name": name, "usd": cents.pop(part)} for part, name in PARTS.items()]
-            labels = {"month": f"{month:%Y-%m}", "vendor": each["vendor"], "status": each["status"]}
-            shown.append(labels | cents | {"parts": parts})
+            labels = {"month": f"{month:%Y-%m}", "vendor": VENDORS[each["vendor"]]}
+            shown.append(labels | cents | {"status": each["status"], "parts": parts})
     return shown or None
 
 

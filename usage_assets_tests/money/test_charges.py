@@ -48,6 +48,12 @@ def test_the_most_specific_contract_of_its_day_applies_and_list_price_stays(mach
         ("2026-06", usd("0.2"), usd("0.16")),
     ]
     assert machine.totals()["cost_usd"] == usd("2.2")
+    assert [
+        line for line in machine.invoke("chargeback").stderr.splitlines() if "no call" in line
+    ] == [
+        "The contract for model claude-*, account work matches no call in the ledger.",
+        "The contract for provider codex, model claude-* matches no call in the ledger.",
+    ]
 
 
 def test_a_plan_is_judged_by_billing_period(machine):
