@@ -57,6 +57,10 @@ def erase_removed(ledger: Ledger, names: Iterable[str] = ()) -> None:
                 f"delete from {table} where regexp_matches(subject || ' ' || detail, ?)",
                 [mention(name)],
             )
+        ledger.db.execute(
+            "update closings set reason = 'removed' where regexp_matches(reason, ?)",
+            [mention(name)],
+        )
     if found:
         forget_unused_directories(ledger)
 

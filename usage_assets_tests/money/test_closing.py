@@ -53,7 +53,7 @@ def test_a_removed_person_leaves_their_amounts_and_not_their_name(team):
     team.push("ana", call("A"))
     team.push("zelda", call("B"))
     central = team.central(settings)
-    printed(central, "close", "2026-05", "--reason", "all have pushed")
+    printed(central, "close", "2026-05", "--reason", "Zelda has pushed")
     [closed, _] = chargeback(central)
 
     assert central.invoke("delta", "remove-person", "zelda", "--yes").exit_code == 0

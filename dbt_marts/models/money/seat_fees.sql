@@ -19,5 +19,5 @@ select
     period_start,
     least(next_start - 1, last_day) as period_end,
     round(monthly_usd * (period_end - period_start + 1) / (next_start - period_start), 2)
-        ::decimal(28, 12) as fee_usd
+        ::decimal(18, 2) as fee_usd
 from periods
