@@ -63,6 +63,14 @@ def test_a_subagents_log_that_comes_late_takes_the_place_of_the_remainder(machin
     assert remainders(machine) == []
 
 
+def test_a_side_questions_copy_of_a_call_does_not_hide_the_remainder(machine):
+    machine.write(CLAUDE_LOG, claude_call("A"), claude_totals({OPUS: 1300}))
+    copy = claude_call("A", isSidechain=True, requestId="req_side")
+    machine.write(f"{FOLDER}/s1/subagents/agent-1.jsonl", copy)
+
+    assert remainders(machine) == [("s1", 4, OPUS, 300)]
+
+
 def test_a_gateway_that_answers_under_another_name_is_not_counted_twice(machine):
     calls = [claude_call(name, model="glm-5") for name in "AB"]
     machine.write(CLAUDE_LOG, *calls, claude_totals({OPUS: 1000, HAIKU: 1040}))

@@ -50,6 +50,10 @@ calls as (
     group by
         session_id, raw.match_key, kind, if(is_subagent, null, request_id), model,
         input, cache_read, cache_create
+    -- A side question's thread repeats its parent's calls.
+    qualify is_main or not bool_or(is_main) over (
+        partition by session_id, raw.match_key, kind, input, cache_read, cache_create
+    )
 )
 
 select

@@ -94,11 +94,10 @@ class Transcript(Struct, omit_defaults=True):
     def parse(self, line: Line, log: Log) -> list[Message]:
         messages = []
         session_id = line.session_id or self.session_id or log.path.stem
-        if line.timestamp:
-            if self.latest is None:
-                self._open(line, log)
-            if self.latest is None or line.timestamp.timestamp() > self.latest.timestamp():
-                self.latest = line.timestamp
+        if (ts := line.timestamp) and self.latest is None:
+            self._open(line, log)
+        elif ts and self.latest and (ts.tzinfo is not self.latest.tzinfo or ts > self.latest):
+            self.latest = ts
         if session_id != self.session_id and line.cwd and line.timestamp:
             self.session_id = session_id
             messages.append(_message("session", session_id, line, line, session_id))
@@ -120,6 +119,7 @@ class Transcript(Struct, omit_defaults=True):
         return messages
 
     def _open(self, first: Line, log: Log) -> None:
+        self.latest = first.timestamp
         if first.type == "queue-operation":
             self.queued_at = first.timestamp
         elif first.is_sidechain:
