@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
@@ -9,6 +8,7 @@ from usage_assets.config import Config, load_config
 from usage_assets.config.team import label
 from usage_assets.errors import UserError
 from usage_assets.home import Home, config_hint
+from usage_assets.paths import expanded
 
 
 @click.command()
@@ -55,7 +55,7 @@ def _out_of_reach(home: Home, config: Config, person: str) -> Iterator[str]:
     if re.search(mention(person), home.config.read_text(encoding="utf-8")):
         yield f"{home.config} names them."
     if config.team.people:
-        yield f"{Path(config.team.people).expanduser()} may name them."
+        yield f"{expanded(config.team.people)} may name them."
     yield f"{source}/{refusal_path(person)} stops their pushes. Delete it with their access."
     yield f"The backups in {home.backups}. A restore removes the person again."
     if any(home.path.glob("set-aside-*")):

@@ -1,13 +1,28 @@
 """The limits that Claude Code has handed to the status line, as a source. It logs them nowhere."""
 
-import json
+from datetime import datetime
 from pathlib import Path
+
+import msgspec
 
 from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.ingest import Ingested, Progress
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.readers.scan import Root, find_roots
+
+
+class _Window(msgspec.Struct):
+    limit_name: str | None
+    window_minutes: int
+    used_percent: float
+    resets_at: datetime
+
+
+class _Reading(msgspec.Struct):
+    read_at: datetime
+    windows: list[_Window]
+    transcript: str | None
 
 
 class ToldLimits:
@@ -34,16 +49,16 @@ class ToldLimits:
 
 def _rows(path: Path, roots: list[Root]) -> list[dict[str, object]]:
     try:
-        reading = json.loads(path.read_bytes())
-    except ValueError:
-        return []  # A power cut left it empty. The next message brings another.
-    transcript = Path(reading["transcript"] or "/").resolve()
+        reading = msgspec.json.decode(path.read_bytes(), type=_Reading)
+    except (msgspec.DecodeError, UnicodeError):
+        return []  # A power cut or the disk has damaged it. The next message brings another.
+    transcript = Path(reading.transcript or "/").resolve()
     root = next((r for r in roots if transcript.is_relative_to(Path(r.path).resolve())), None)
     shared = {
         "provider": "claude",
         "account": root.account if root else "default",
-        "read_at": reading["read_at"],
+        "read_at": reading.read_at,
         "record_key": int(path.stem, 16),
         "source_root": storable(root.path) if root else "",
     }
-    return [window | shared for window in reading["windows"]]
+    return [msgspec.structs.asdict(window) | shared for window in reading.windows]

@@ -113,7 +113,7 @@ class Launchd:
         return [
             _write_ours(self._path(), plistlib.dumps(job).decode()),
             self._unload(),
-            Run(["launchctl", "bootstrap", f"gui/{os.getuid()}", str(self._path())]),
+            Run(["launchctl", "bootstrap", self._domain(), str(self._path())]),
         ]
 
     def remove(self) -> list[Step]:
@@ -122,8 +122,13 @@ class Launchd:
     def _path(self) -> Path:
         return Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist"
 
+    def _domain(self) -> str:
+        if sys.platform == "win32":
+            raise UserError("Windows has no launchd. Use --scheduler task-scheduler.")
+        return f"gui/{os.getuid()}"
+
     def _unload(self) -> Run:
-        return Run(["launchctl", "bootout", f"gui/{os.getuid()}/{self._LABEL}"], may_fail=True)
+        return Run(["launchctl", "bootout", f"{self._domain()}/{self._LABEL}"], may_fail=True)
 
 
 class TaskScheduler:
