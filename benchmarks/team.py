@@ -134,8 +134,9 @@ def _write_batch(folder: Path, sender: Sender, first: date, days: int, calls: in
     folder.mkdir(parents=True, exist_ok=True)
     values = {"person": sender.person, "first": first.isoformat(), "days": days, "calls": calls}
     duckdb.execute("set TimeZone = 'UTC'")
-    duckdb.sql(CALLS, params=values).write_parquet(
-        str(draft := folder / "draft"), compression="zstd"
+    draft = folder / "draft"
+    duckdb.execute(
+        f"copy ({CALLS}) to $path (format parquet, compression zstd)", values | {"path": str(draft)}
     )
     path = folder / inbox.batch_path(sender, draft.read_bytes())
     path.parent.mkdir(parents=True)

@@ -89,7 +89,7 @@ def team(ledger: Ledger) -> Iterator[Finding]:
             detail = f"{row['status']}: {through if row['machine'] else 'has never pushed'}"
             yield Finding("team", row["person"], "warning", detail)
         if row["left_out"]:
-            theirs = "(person, machine) is not distinct from (?, ?) and path is not null"
+            theirs = "person = ? and (machine = ?) is not false and path is not null"
             where = ledger.rows(
                 f"select path from team_faults where {theirs}", [row["person"], row["machine"]]
             )

@@ -94,12 +94,12 @@ def _note_first_format(ledger: Ledger, batch: dict[File, pa.Table]) -> None:
 
 def _stage(ledger: Ledger, has_first_format: bool) -> None:
     disguised = (f"if(is_first_format, {sent}, {name}) as {name}" for name, _, sent in DISGUISED)
-    # The disguises take long to plan, so they are left out where no row needs them.
+    # Each part is left out where no row needs it.
     has_own_rows = ledger.value("select exists (from own_rows)")
     parts = {
-        "is_valid": columns.is_valid(),
-        "identity": columns.identity(),
-        "disguised_identity": columns.identity(disguise=has_own_rows),
+        "is_valid": columns.is_valid() if has_first_format else "true",
+        "identity": columns.identity() if has_own_rows else "0",
+        "disguised_identity": columns.identity(disguise=True) if has_own_rows else "0",
         "disguised": listed(disguised) if has_first_format else "role as role",
         "own_columns": listed(name for name, *_ in DISGUISED),
         "own_or_sent": listed(f"coalesce(own.{c}, sent.{c}) as {c}" for c, *_ in DISGUISED),

@@ -64,7 +64,8 @@ def record(ledger: Ledger, check_ins: list[CheckIn]) -> None:
     if not check_ins:
         return
     now = clock.now()
-    latest = dict(sorted(check_ins, key=lambda each: each.status.pushed_at))
+    in_order = sorted(check_ins, key=lambda each: each.status.pushed_at)
+    latest = {each.sender: each.status for each in in_order}
     ledger.db.execute("create or replace temp table checked_in as from machine_coverage limit 0")
     rows = [
         # A laptop whose clock runs ahead must not stay fresh until that time comes.

@@ -17,8 +17,13 @@ _MACHINES = f"""
     with faults as (
         select person, machine, map_from_entries(list((kind, number) order by kind)) as left_out
         from (
-            select person, machine, kind, sum(number)::bigint as number
-            from team_faults
+            select
+                fault.person, coalesce(fault.machine, theirs.machine) as machine, kind,
+                sum(number)::bigint as number
+            from team_faults as fault
+            -- Where only the person is known, it may be any machine of theirs.
+            left join machine_coverage as theirs
+                on fault.machine is null and fault.person = theirs.person
             -- No push mends these, so they are told for a while only.
             where kind != '{REFUSED}' or noticed_at > $refused_after
             group by all

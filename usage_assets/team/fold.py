@@ -19,7 +19,7 @@ from usage_assets.team.intake import Inbox
 from usage_assets.team.labels import Sender
 from usage_assets.team.table import File, Lot, Table, concurrently, is_first_format, partition_of
 
-ROWS_PER_COMMIT = 500_000
+ROWS_PER_COMMIT = 400_000
 SMALL_FILE_ROWS = 20_000
 
 # For each machine, the labels that it pushed under before.
@@ -41,13 +41,12 @@ class Group:
 
 def fold(
     ledger: Ledger, table: Table, inbox: Inbox, folders: dict[Sender, Folder], former: Former
-) -> Counter[Sender]:
-    """Take these folders' batches, and count the rows of each machine that were refused."""
-    refused: Counter[Sender] = Counter()
+) -> Iterator[Counter[Sender]]:
+    """Take these folders' batches. After each commit, counts each machine's refused rows."""
     for group in _groups(table, inbox, folders, former):
-        refused += _commit(ledger, table, group, former)
+        refused = _commit(ledger, table, group, former)
         inbox.acknowledge([(sender, batch) for sender, batch, _ in group.batches])
-    return refused
+        yield refused
 
 
 def _groups(
@@ -125,7 +124,12 @@ def _judged(
         .replace("{identity}", columns.identity())
         .replace("{disguised_identity}", columns.identity(disguise=has_first_format))
     )
-    values = {"first_new": first_new, "labels": msgspec.json.encode(labels).decode()}
+    # A laptop puts a record in a batch once, so a first push has nothing to be compared with.
+    is_first = not first_new and len(labels) == len(lots) == len({each[:2] for each in labels})
+    values = {
+        "first_new": first_new,
+        "labels": msgspec.json.encode([] if is_first else labels).decode(),
+    }
     dropped = ledger.db.sql(query, params=values).to_arrow_table()
     ledger.db.unregister("lots")
     return dropped

@@ -41,6 +41,10 @@ class Status(msgspec.Struct):
     # A digest by which a reinstalled machine knows itself.
     newest_call: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.pushed_at.year < 1970:
+            raise ValueError("no clock says so")
+
 
 class Receipt(msgspec.Struct):
     batches: list[str] = []

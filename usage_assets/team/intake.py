@@ -12,14 +12,17 @@ import pyarrow.parquet as pq
 
 from usage_assets.lake import StoreError
 from usage_assets.lake.objects import Entry, Objects
-from usage_assets.team import columns, inbox
+from usage_assets.team import inbox
 from usage_assets.team.inbox import INBOX, Folder, Receipt
 from usage_assets.team.labels import Sender
-from usage_assets.team.table import DamagedError, concurrently, new_push_id, parsed
+from usage_assets.team.table import FILE_SCHEMA, DamagedError, concurrently, new_push_id, parsed
 
 SET_ASIDE = "_set_aside"
 BATCHES_IN_A_RECEIPT = 100
-# Several times what the largest batch of a laptop takes.
+# Well above the largest batch of a laptop.
+MOST_ROWS = 2 * inbox.ROWS_PER_BATCH
+# The central install works through each of these on its own.
+MOST_DISTINCT = {"provider": 200, "model": 5000, "vendor": 5000, "speed": 200, "project": 20_000}
 LARGEST_BATCH_BYTES = 64 << 20
 LARGEST_UNPACKED_BYTES = 256 << 20
 
@@ -73,7 +76,10 @@ class Inbox:
                 return None  # Another central install has taken it.
             try:
                 _check(batch, content)
-                return parsed(content, **vars(sender), push_id=new_push_id(), replaces=None)
+                rows = parsed(content, **vars(sender), push_id=new_push_id(), replaces=None)
+                if any(len(rows[name].unique()) > most for name, most in MOST_DISTINCT.items()):
+                    raise DamagedError
+                return rows
             except DamagedError:
                 kept = batch.path.replace(INBOX, SET_ASIDE, 1)
                 self.objects.put(kept, content)
@@ -110,27 +116,32 @@ class Inbox:
 
 
 def _check(batch: Entry, content: bytes) -> None:
-    """A few bytes of Parquet can unpack to any size, so that is known before they are unpacked."""
     if not inbox.is_intact(batch, content):
         raise DamagedError
     try:
-        metadata = pq.read_metadata(pa.BufferReader(content))
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        unpacked = sum(group.total_byte_size for group in groups)
-        if metadata.num_rows > inbox.ROWS_PER_BATCH * 5 or unpacked > LARGEST_UNPACKED_BYTES:
-            raise DamagedError
-        if metadata.num_rows * unpacked <= LARGEST_UNPACKED_BYTES:
-            return
-        # One long text may stand for every row. Read as a dictionary, it is unpacked once.
-        texts = {column.name for column in columns.SENT if column.type == "varchar"}
-        names = [name for name in metadata.schema.names if name in texts]
-        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names)
-        for column in file.read(names, use_threads=False).columns:
-            for chunk in column.chunks:
-                unpacked += (
-                    pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
-                )
-    except (pa.ArrowException, OSError, AttributeError, KeyError):
+        file = pq.ParquetFile(pa.BufferReader(content))
+        is_small = file.metadata.num_rows <= MOST_ROWS and _unpacks_within_limit(content, file)
+    except (pa.ArrowException, OSError, AttributeError, KeyError, ValueError):
         raise DamagedError from None
-    if unpacked > 2 * LARGEST_UNPACKED_BYTES:
+    if not is_small:
         raise DamagedError
+
+
+def _unpacks_within_limit(content: bytes, file: pq.ParquetFile) -> bool:
+    """A few bytes of Parquet can stand for any number of them."""
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+    size = sum(chunk.total_uncompressed_size for chunk in chunks)
+    # In these encodings one long text can stand for every row. A dictionary unpacks it once.
+    repeating = {
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY"
+        and (chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings)
+    }.intersection(FILE_SCHEMA.names)
+    if size <= LARGEST_UNPACKED_BYTES < size * file.metadata.num_rows:
+        file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(repeating))
+        for column in file.read(list(repeating), use_threads=False).columns:
+            for texts in column.chunks:
+                size += pc.sum(pc.binary_length(texts.dictionary).take(texts.indices)).as_py() or 0
+    return bool(size <= LARGEST_UNPACKED_BYTES)

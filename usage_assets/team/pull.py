@@ -68,7 +68,6 @@ def _created(inbox: Inbox) -> Table:
 def _take_all(ledger: Ledger, inbox: Inbox, table: Table) -> int:
     # The table first: it may tell of removals, and it is read even if nothing can be written.
     added = _archive_unread(ledger, inbox, table)
-    version = table.delta.version()
     removal.enforce(ledger, inbox, table)
     removed = removed_keys(ledger)
     folders = {
@@ -79,12 +78,15 @@ def _take_all(ledger: Ledger, inbox: Inbox, table: Table) -> int:
     }
     check_ins.read_statuses(ledger, inbox, folders, _positions(ledger))
     former = check_ins.former_labels(inbox, folders)
-    refused = fold(ledger, table, inbox, folders, former)
-    if table.delta.version() != version:
+    for refused in fold(ledger, table, inbox, folders, former):
+        with ledger.transaction():
+            note_faults(
+                ledger, REFUSED, [(s.person, s.machine, n, None) for s, n in refused.items()]
+            )
         added += _archive_unread(ledger, inbox, table)
+    if any(folder.batches for folder in folders.values()):
         merge_small_files(table)
     with ledger.transaction():
-        note_faults(ledger, REFUSED, [(s.person, s.machine, n, None) for s, n in refused.items()])
         note_faults(ledger, DAMAGED, [(s.person, s.machine, 1, path) for s, path in inbox.damaged])
     _set_aside(ledger, inbox, table)
     check_ins.retire_labels(ledger, inbox, folders, former)

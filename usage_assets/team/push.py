@@ -145,8 +145,8 @@ def _installation(home: Home) -> str:
     """A secret of this data folder's, by which the central install follows a change of labels."""
     path = home.own("installation")
     if not path.exists():
-        write_whole(path, secrets.token_hex(16).encode())
-    return path.read_text()
+        write_whole(path, secrets.token_bytes(16))
+    return sha256(path.read_bytes()).hexdigest()[:32]
 
 
 def _told_apart(

@@ -3,7 +3,6 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from usage_assets import clock
 from usage_assets.errors import UserError
 from usage_assets.ledger.removals import person_key, remove, removed_keys
 from usage_assets.ledger.warehouse import Ledger
@@ -49,9 +48,7 @@ def enforce(ledger: Ledger, inbox: Inbox, table: Table) -> None:
     files = table.files()
     for key in removed:
         theirs = [file for file in files if file.person_key == key]
-        if [(file.partition, file.rows) for file in theirs] != [(key, 1)] or not _is_mark(
-            table, theirs[0]
-        ):
+        if len(theirs) != 1 or not _is_mark(theirs[0]):
             _replace_with_mark(table, key, theirs)
     for person in {layout.person_of(entry.path) for entry in inbox.entries}:
         if person_key(person) in removed:
@@ -83,14 +80,15 @@ def _remove_named_rows(table: Table, person: str) -> None:
         _delete_replaced_files(table, partition)
 
 
-def _is_mark(table: Table, file: File) -> bool:
-    return any(rows["role"].to_pylist() == ["removal"] for _, rows in table.read([file]))
+def _is_mark(file: File) -> bool:
+    """A mark is dated at the epoch, so that the table's log alone tells it from a push."""
+    return file.rows == 1 and file.first <= 0 <= file.last < 10**6
 
 
 def _replace_with_mark(table: Table, key: str, files: list[File]) -> None:
     """The mark tells other central installs, and laptops that write to the table themselves."""
     mark: dict[str, object] = dict.fromkeys(columns.REQUIRED, "")
-    mark |= {"role": "removal", "ts": clock.now(), "record_key": 0, "push_id": new_push_id()}
+    mark |= {"role": "removal", "ts": 0, "record_key": 0, "push_id": new_push_id()}
     table.commit([(key, pa.Table.from_pylist([mark], FILE_SCHEMA))], files)
     table.damaged -= set(files)
     for folder in table.objects.folders_in(""):

@@ -60,7 +60,8 @@ FILE_SCHEMA = pa.schema(
 
 # Rows, and the partition that they are in.
 Lot = tuple[str, pa.Table]
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class DamagedError(Exception):
@@ -138,11 +139,13 @@ class Table:
     objects: Objects
     # Files that `read` found damaged or missing.
     damaged: set[File] = field(default_factory=set)
+    # The rows of the last commit by path, which need not be downloaded to be archived.
+    _written: dict[str, pa.Table] = field(default_factory=dict)
 
     @classmethod
     def find(cls, objects: Objects) -> "Table | None":
         delta = _without_links(objects.store).find_table()
-        return delta and cls(_checked(delta, objects.store), objects)
+        return None if delta is None else cls(_checked(delta, objects.store), objects)
 
     @classmethod
     def create(cls, objects: Objects) -> "Table":
@@ -193,6 +196,8 @@ class Table:
         """The rows of each file that is sound."""
 
         def download(file: File) -> tuple[File, pa.Table] | None:
+            if file.path in self._written:
+                return file, self._written[file.path]
             try:
                 return file, parsed(self.objects.get(file.path))
             except (DamagedError, FileNotFoundError):
@@ -204,6 +209,7 @@ class Table:
     def commit(self, added: Iterable[Lot], removed: Iterable[File] = ()) -> None:
         """Add rows, each lot to its partition, and take files out, all at once."""
         lots = [lot for lot in added if len(lot[1])]
+        self._written = {}
         actions: list[AddAction | RemoveAction] = list(concurrently(self._upload, lots))
         actions += [
             RemoveAction(file.path, True, _millis(), file.size, {"person_key": file.partition})
@@ -218,10 +224,13 @@ class Table:
     def _upload(self, lot: Lot) -> AddAction:
         partition, rows = lot
         sink = pa.BufferOutputStream()
-        pq.write_table(rows, sink, compression="zstd", write_statistics=["ts"])
+        pq.write_table(
+            rows, sink, compression="zstd", use_dictionary=False, write_statistics=["ts"]
+        )
         content = sink.getvalue().to_pybytes()
         path = f"person_key={partition}/{secrets.token_hex(16)}.parquet"
         self.objects.put(path, content)
+        self._written[path] = rows
         span = pc.min_max(rows["ts"]).as_py()
         stats = {"numRecords": len(rows), "nullCount": {"ts": 0}}
         stats |= {f"{edge}Values": {"ts": at.isoformat()} for edge, at in span.items()}

@@ -91,13 +91,14 @@ def test_files_that_are_no_batch_and_a_folder_that_cannot_be_listed_stop_nobody(
     for person in ("ana", "eve", "fay"):
         team.push(person, person[0])
     drop(team, "eve", pa.table({"ts": ["soon"]}))
+    drop(team, "eve", pa.table({"provider": list(map(str, range(1000)))}))
     huge = pa.DictionaryArray.from_arrays(pa.repeat(0, 10_000), ["x" * 100_000])
     drop(team, "eve", pa.table({"model": huge}))
-    team.files("_inbox/eve/*/status-*")[0].write_text('{"pushed_at": 5}')
+    team.files("_inbox/eve/*/status-*")[0].write_text('{"pushed_at": "0001-01-01T00:00:00"}')
     (team.root / "table/_inbox/fay/line\nbreak").touch()
     (team.root / "table/_inbox/eve/borrowed").symlink_to(team.root / "table/_inbox/ana/laptop")
 
-    assert left_out(team) == {"eve/laptop": {"damaged file": 3}, "fay": {"blocked folder": 1}}
+    assert left_out(team) == {"eve/laptop": {"damaged file": 4}, "fay": {"blocked folder": 1}}
     assert team.people() == {"a": "ana", "e": "eve"}
 
 

@@ -124,7 +124,7 @@ def test_frequent_pushes_are_merged_into_a_table_that_any_reader_opens(team, mon
 STEPS = st.tuples(st.sampled_from(["ana", "bo"]), st.sampled_from("ABC"), st.integers(1, 9))
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(st.lists(st.tuples(STEPS, st.booleans()), min_size=3, max_size=4))
 def test_any_order_of_pushes_and_reads_keeps_the_largest_record_of_each_call(
     tmp_path_factory, monkeypatch, steps

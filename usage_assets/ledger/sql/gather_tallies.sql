@@ -3,7 +3,7 @@
 create or replace temp table totals as
 select distinct on (match_key, message_id)
     provider, match_key, message_id, request_id as reading, session_id, ts, model,
-    epoch_ms(try_cast(turn_id as bigint)) as started_at,
+    try(epoch_ms(turn_id::bigint)) as started_at,
     input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens,
     [
         input_tokens, output_tokens, cache_read_tokens, cache_create_tokens,

@@ -4,7 +4,7 @@ with restores as (
     select
         match_on,
         message_id as total_id,
-        epoch_ms(min(turn_id::bigint)) as checkpoint_ts,
+        min(try(epoch_ms(turn_id::bigint))) as checkpoint_ts,
         min(ts) as restored_ts
     from messages
     where kind = 'erased'

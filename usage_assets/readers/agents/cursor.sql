@@ -15,7 +15,7 @@ covered as (
     inner join exact using (match_on, day)
     where exact.ts::date = day or abs(epoch(exact.ts - loose.ts)) <= 1
     group by loose.message_id
-    having count(distinct exact.message_id) >= min(loose.turn_id::integer)
+    having count(distinct exact.message_id) >= min(try_cast(loose.turn_id as integer))
 ),
 
 -- The user whom a team's export names outranks whoever pushed the row.

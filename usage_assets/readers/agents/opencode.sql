@@ -47,7 +47,7 @@ explained as (
     from (select distinct record_key, session_id, ts, turn_id from totals) as totals
     left join itemized
         on totals.session_id = itemized.session_id
-        and itemized.ts between epoch_ms(coalesce(turn_id::bigint, 0)) and totals.ts
+        and itemized.ts between try(epoch_ms(coalesce(turn_id::bigint, 0))) and totals.ts
     group by totals.record_key, totals.ts
 ),
 
