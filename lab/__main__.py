@@ -15,8 +15,9 @@ import lab
 from lab.agents import AGENTS
 from lab.install import install, installed_version
 from lab.play import play
-from lab.recording import record
+from lab.recording import record, recordings
 from lab.script import Agent
+from lab.shares import shares
 from lab.verdict import countable, differences
 
 _TOOLS = ("npm", "git", "unshare", "ip", "bwrap")
@@ -51,6 +52,7 @@ def main(only: tuple[str, ...], no_install: bool, workdir: Path, names: tuple[st
             faulty += [f"{agent.name}/{scenario}"] if faults else []
     if faulty:
         raise click.ClickException(f"Look into {', '.join(faulty)}.")
+    click.echo(shares(recordings()))
 
 
 def _try(agent: Agent, scenario: str, installs: Path, run: Path) -> list[str]:

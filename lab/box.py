@@ -20,7 +20,9 @@ def box(agent: Agent, installs: Path, home: Path) -> list[str]:
         "PROMPT": PROMPT,
         **agent.environment,
     }
-    system = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ssl", str(installs))
+    system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ssl", str(installs)]
+    if (python := installs / agent.name / "bin/python").exists():
+        system.append(str(python.resolve().parent.parent))
     return [
         *("bwrap", "--unshare-all", "--share-net", "--die-with-parent", "--new-session"),
         *("--uid", "1000", "--gid", "1000", "--hostname", "lab", "--clearenv"),

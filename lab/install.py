@@ -9,20 +9,23 @@ from pathlib import Path
 
 from lab.script import Agent
 
-# Several agents need a newer Node than systems have.
+# Several agents need a newer Node than systems have, and a newer Python than we do.
 _NODE = "node@24"
+_PYTHON = ">=3.12,<3.14"
 
 
 def install(agent: Agent, installs: Path) -> None:
     registry, package = agent.package.split(":")
     folder = installs / agent.name
     if registry == "pypi":
+        package += f"=={agent.last_release}" if agent.last_release else ""
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--allow-existing", folder], check=True)
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", _PYTHON, folder], check=True)
         subprocess.run([*uv, "pip", "install", "-U", "--python", folder, package], check=True)
         return
     path = f"{installs / 'node/node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
-    for prefix, release in ((installs / "node", _NODE), (folder, f"{package}@latest")):
+    wanted = f"{package}@{agent.last_release or 'latest'}"
+    for prefix, release in ((installs / "node", _NODE), (folder, wanted)):
         command = ["npm", "install", "--no-fund", "--no-audit", "--loglevel=error", "--prefix"]
         subprocess.run(
             [*command, prefix, release], check=True, env=os.environ | {"PATH": path}, stdout=2

@@ -18,6 +18,8 @@ from lab.script import Agent, Step
 from lab.service import Service
 
 _STEP_SECONDS = 300
+# Past this, the agent is in a loop.
+_MOST_CALLS = 40
 # Time for the agent to write down what it has of a reply before it is killed.
 _KILL_SECONDS = 2
 _MARKER = "made-by-the-lab"
@@ -77,7 +79,9 @@ def _take(step: Step, prefix: list[str], service: Service) -> None:
             stderr=file,
         )
     deadline = time.monotonic() + _STEP_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
+    while (
+        process.poll() is None and time.monotonic() < deadline and len(service.bill) < _MOST_CALLS
+    ):
         if service.is_mid_reply.wait(0.1):
             time.sleep(_KILL_SECONDS)
             break

@@ -38,21 +38,23 @@ class Word(Struct, tag="word"):
 
 
 class Table(Struct):
-    definition: str
-    rows: list[dict[str, Any]]
+    columns: list[str]
+    rows: list[list[Any]]
 
 
 class Database(Struct, tag="sqlite"):
+    """Tables without their constraints, which rows without their text would break."""
+
     tables: dict[str, Table]
 
     def write(self, path: Path) -> None:
         with closing(sqlite3.connect(path)) as database, database:
             database.execute("begin")
             for name, table in self.tables.items():
-                database.execute(table.definition)
-                for row in table.rows:
-                    marks = ", ".join("?" * len(row))
-                    database.execute(f'insert into "{name}" values ({marks})', [*row.values()])
+                columns = ", ".join(f'"{column}"' for column in table.columns)
+                marks = ", ".join("?" * len(table.columns))
+                database.execute(f'create table "{name}" ({columns})')
+                database.executemany(f'insert into "{name}" values ({marks})', table.rows)
 
 
 class Recording(Struct):
@@ -122,17 +124,15 @@ def _database(path: Path) -> Database:
         for part in path.parent.glob(f"{path.name}*"):
             shutil.copy(part, scratch)
         with closing(sqlite3.connect(Path(scratch, path.name))) as database:
-            database.row_factory = sqlite3.Row
-            # Search indexes, which hold text, are virtual and shadow tables.
-            tables = database.execute(
-                "select name, sql from sqlite_master join pragma_table_list as list using (name) "
-                "where list.type = 'table' and name not like 'sqlite_%'"
+            # Search indexes are virtual and shadow tables.
+            names = database.execute(
+                "select name from pragma_table_list "
+                "where type = 'table' and name not like 'sqlite_%' order by name"
             ).fetchall()
-            return Database(
-                {
-                    name: Table(
-                        sql, scrub([*map(dict, database.execute(f'select * from "{name}"'))])
-                    )
-                    for name, sql in tables
-                }
-            )
+            return Database({name: _table(database, name) for (name,) in names})
+
+
+def _table(database: sqlite3.Connection, name: str) -> Table:
+    rows = database.execute(f'select * from "{name}"')
+    columns = [column for column, *_ in rows.description]
+    return Table(columns, [[*map(scrub, row, columns)] for row in rows])

@@ -1,7 +1,9 @@
 """How a scenario is written down: commands to run, and what the model answers to each."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 # The service tells a subagent's requests by these: they hold the task and not the prompt.
@@ -51,6 +53,8 @@ class Agent:
     name: str
     # "npm:NAME" or "pypi:NAME".
     package: str
+    # For an agent whose newest release no longer runs.
+    last_release: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     # Files to write under the home folder: text as it is, anything else as JSON.
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -63,6 +67,18 @@ class Agent:
     unlogged: Sequence[str] = ()
     # Those of them that its OpenTelemetry export has.
     exported: Sequence[str] = ()
+    # Purposes of the calls whose usage it writes without their model.
+    unnamed: Sequence[str] = ()
+    # Purposes of the calls whose output it writes without the reasoning.
+    without_reasoning: Sequence[str] = ()
+    # It logs cache writes as plain input.
+    hides_cache_writes: bool = False
+
+
+def program(name: str) -> str:
+    """A command that runs one of the Node programs beside the agents' definitions."""
+    source = (Path(__file__).parent / "agents" / name).read_text(encoding="utf-8")
+    return f"node --input-type=module -e {shlex.quote(source)}"
 
 
 def common_scenarios(start: str, resume: str, tool: Reply, other_model: str) -> Scenarios:

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from lab.box import HOME
+from lab.service import URL
 
 REMOVED = "-"
 
@@ -13,14 +14,15 @@ _KEPT_NAMES = frozenset(
     """
     id ids uuid uuids ref key hash sha256 parent
     at created date time timestamp ts updated nano
-    type subtype kind role source origin originator entrypoint trigger status state reason mode
+    type subtype kind role source origin originator initiator entrypoint
+    trigger status state reason mode
     model provider api vendor speed tier ttl version effort scope
-    name namespace tool agent branch
+    name namespace alias ulid event task tool agent branch
     count tokens usd cost ms
     """.split()  # noqa: SIM905
 )
 _NOT_TEXT = re.compile(r"[\w<][\w.:/@#>\[\]+=-]{0,159}", re.ASCII)
-_PLACE = re.compile(rf"(file://)?{HOME}(/[\w./:-]*)?|https://example\.com/[\w./-]*", re.ASCII)
+_PLACE = re.compile(rf"((file://)?{HOME}|https://example\.com|{re.escape(URL)})(/[\w./-]*)?")
 # Tools' schemas are most of a log's bulk, and their field names are the vendor's writing.
 _DROPPED_NAMES = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
 

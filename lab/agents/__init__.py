@@ -1,7 +1,30 @@
 """How to set up and drive each agent."""
 
 from lab.agents.claude import CLAUDE
+from lab.agents.cline import CLINE
 from lab.agents.codex import CODEX
+from lab.agents.copilot import COPILOT
 from lab.agents.gemini import GEMINI
+from lab.agents.hermes import HERMES
+from lab.agents.kimi import KIMI_CLI, KIMI_CODE
+from lab.agents.openclaw import OPENCLAW
+from lab.agents.opencode import OPENCODE, OPENCODE_2
+from lab.agents.pi import PI
+from lab.agents.qwen import QWEN
 
-AGENTS = {agent.name: agent for agent in (CLAUDE, CODEX, GEMINI)}
+_ALL = (
+    CLAUDE,
+    CODEX,
+    GEMINI,
+    CLINE,
+    COPILOT,
+    HERMES,
+    KIMI_CLI,
+    KIMI_CODE,
+    OPENCLAW,
+    OPENCODE,
+    OPENCODE_2,
+    PI,
+    QWEN,
+)
+AGENTS = {agent.name: agent for agent in _ALL}

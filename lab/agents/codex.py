@@ -1,6 +1,4 @@
-from pathlib import Path
-
-from lab.script import TASK, Agent, Reply, SideCall, Step, common_scenarios, use
+from lab.script import TASK, Agent, Reply, SideCall, Step, common_scenarios, program, use
 from lab.service import KEY, URL
 
 _START = 'codex exec "$PROMPT"'
@@ -27,10 +25,7 @@ CODEX = Agent(
     name="codex",
     package="npm:@openai/codex",
     environment={"LAB_KEY": KEY},
-    settings={
-        ".codex/config.toml": _CONFIG,
-        "tiers.mjs": Path(__file__).with_name("codex_tiers.mjs").read_text(encoding="utf-8"),
-    },
+    settings={".codex/config.toml": _CONFIG},
     logs=[".codex/sessions/**/*"],
     scenarios={
         **common_scenarios(
@@ -39,7 +34,7 @@ CODEX = Agent(
         "subagent": [Step(_START, [use("multi_agent_v1.spawn_agent", message=TASK), _WAIT])],
         "fork": [Step(_START), Step(f'codex exec fork {_THREAD} "$PROMPT"'), Step(_RESUME)],
         "compaction": [Step(_START, [Reply(context_tokens=120_000)]), Step(_RESUME)],
-        "tier": [Step("node ~/tiers.mjs"), Step(_RESUME)],
+        "tier": [Step(program("codex_tiers.mjs")), Step(_RESUME)],
         "fast": [Step(f"{_START} -c service_tier=fast"), Step(_RESUME)],
     },
     side_calls=[SideCall("compaction", "CONTEXT CHECKPOINT COMPACTION")],

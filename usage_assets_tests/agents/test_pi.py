@@ -20,6 +20,14 @@ def test_the_folder_in_pis_settings_is_read(machine):
     assert figures(machine.events()) == [REFERENCE]
 
 
+def test_a_compaction_is_taken_to_use_the_model_that_last_answered(machine):
+    chosen = {"type": "model_change", "provider": "acme", "modelId": "another"}
+    compaction = {"type": "compaction", "timestamp": r.iso(1), "usage": usage()}
+    machine.write(".pi/agent/sessions/a.jsonl", r.pi_header(), chosen, r.pi_call(), compaction)
+
+    assert figures(machine.events()) == [REFERENCE] * 2
+
+
 def test_a_side_calls_name_is_kept_only_if_it_is_one_word(machine):
     entries = [
         {"type": "usage", "kind": kind, "timestamp": r.iso(later), "usage": usage()}

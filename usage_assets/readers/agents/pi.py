@@ -160,6 +160,10 @@ class Session(Struct, omit_defaults=True):
             call.grain = "turn"
         elif not call.model and self.model:
             call.model, call.vendor, call.caveat = self.model, self.vendor, "model_guessed"
+            call.revision = 1
+        elif body.role == "assistant":
+            # A model that is chosen on the command line leaves no entry of its own.
+            self.vendor, self.model = call.vendor, call.model
         return call
 
 

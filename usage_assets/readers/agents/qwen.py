@@ -128,7 +128,8 @@ class Runs(Struct):
 
 
 def _chat_of(session: str, root: Path) -> Path | None:
-    folders = (one for top in (root, *_roots()) for glob in _CHAT_FOLDERS for one in top.glob(glob))
+    roots = dict.fromkeys((root, *_roots()))
+    folders = (one for top in roots for glob in _CHAT_FOLDERS for one in top.glob(glob))
     return next((path for one in folders if (path := one / f"{session}.jsonl").is_file()), None)
 
 

@@ -1,0 +1,34 @@
+from lab.script import TASK, Agent, SideCall, Step, common_scenarios, use
+from lab.service import KEY, URL
+
+_CLINE = "cline --act --auto-approve true"
+_LOGIN = f"cline auth -k {KEY} -b {URL}/v1"
+_ASK = f'{_CLINE} "$PROMPT"'
+_START = f"{_LOGIN} -p openai -m gpt-5.5 && {_ASK}"
+_LIST = use("run_commands", commands=["ls"])
+
+
+def _resume(model: str, text: str = '"$PROMPT"') -> str:
+    """Only the terminal interface resumes a session, so this types into it."""
+    keys = (
+        r"until grep -qs '\$0\.' /tmp/screen; do sleep 1; done; sleep 5; "
+        rf"""for line in {text} /exit; do printf "$line"; sleep 1; printf '\r'; sleep 8; done"""
+    )
+    command = f"stty cols 100 rows 40; {_CLINE} -m {model} --id $(ls ~/.cline/data/sessions)"
+    return f'({keys}) | script -fqec "{command}" /tmp/screen >/dev/null'
+
+
+CLINE = Agent(
+    name="cline",
+    package="npm:cline",
+    logs=[".cline/data/sessions/**/*.json", ".cline/data/logs/cline.log"],
+    scenarios={
+        **common_scenarios(_START, _resume("gpt-5.5"), _LIST, _resume("gpt-5.4")),
+        "subagent": [Step(_START, [use("spawn_agent", systemPrompt="Count.", task=TASK)])],
+        "compaction": [Step(_START, [_LIST]), Step(_resume("gpt-5.5", '"$PROMPT" /compact'))],
+        "vendors": [Step(f"{_LOGIN} -p openai-native -m gpt-5.6-luna && {_ASK}")],
+    },
+    side_calls=[SideCall("compaction", "Summarize the provided coding session")],
+    unlogged=["killed", "compaction"],
+    without_reasoning=["subagent"],
+)
