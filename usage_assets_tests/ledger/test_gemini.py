@@ -102,3 +102,14 @@ def test_only_what_the_user_typed_is_a_prompt(machine):
     machine.catch_up()
 
     assert machine.rows("select prompts from session_prompts") == [{"prompts": 2}]
+
+
+def test_an_imported_session_does_not_repeat_its_sources_prompts(machine):
+    typed = {"type": "user", "content": "hello"}
+    old = typed | {"id": "old", "timestamp": "2026-05-04T11:00:00Z"}
+    note = {"id": "import-1", "type": "info", "timestamp": "2026-05-04T12:00:00Z"}
+    new = typed | {"id": "new", "timestamp": "2026-05-04T12:00:09Z"}
+    machine.write(GEMINI_LOG, gemini_header(), note, old, new)
+    machine.catch_up()
+
+    assert machine.rows("select prompts from session_prompts") == [{"prompts": 1}]

@@ -77,6 +77,8 @@ class Chat(Struct, omit_defaults=True):
     model: str | None = None
     # A compaction writes the history that it keeps again, under new ids and times.
     compacted_at: datetime | None = None
+    # What is older than this came from the session that was imported.
+    imported_at: datetime | None = None
 
     def parse(self, entry: Entry, log: Log) -> Iterator[Message]:
         if entry.session_id and self.session_id is None:
@@ -108,6 +110,8 @@ class Chat(Struct, omit_defaults=True):
 
     def _message(self, entry: Entry, log: Log) -> Iterator[Message]:
         self.model = entry.model or self.model
+        if entry.type == "info" and (entry.id or "").startswith("import-"):
+            self.imported_at = entry.timestamp
         tokens = entry.tokens if entry.type == "gemini" else None
         if entry.type != "user" and tokens is None:
             return
@@ -122,6 +126,7 @@ class Chat(Struct, omit_defaults=True):
                     session_id=session_id,
                     ts=entry.timestamp,
                     revision=1,
+                    is_copy=self.imported_at is not None and entry.timestamp < self.imported_at,
                     is_subagent=self.is_subagent,
                 )
             return
