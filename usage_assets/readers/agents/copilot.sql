@@ -47,9 +47,22 @@ summed as (
     qualify shutdowns.output > sum(replies.output) over (
         partition by replies.session_id, shutdowns.ts order by replies.ts desc, replies.message_id
     ) - replies.output
+),
+
+-- Only the events name tools, just after the call that asked for them.
+used as (
+    select asked.message_id, flatten(list(named.tools)) as tools
+    from (from messages where kind = 'tools') as named
+    asof join (from calls where kind in ('row', 'span', 'reply')) as asked
+        on named.session_id = asked.session_id and named.ts >= asked.ts
+    group by asked.message_id
 )
 
-select calls.* exclude (plain_model), message_id as call_id, included.part_of
+select
+    calls.* exclude (plain_model) replace (used.tools as tools),
+    message_id as call_id,
+    included.part_of
 from calls
+left join used using (message_id)
 left join included using (message_id)
 anti join summed using (message_id)

@@ -149,7 +149,8 @@ class Events(Struct, omit_defaults=True):
             if data.output_tokens:
                 yield self._reply(event, data, Message(session_id=session_id, **place))
             if tools := tool_names(data.tool_requests):
-                yield Message(session_id=session_id, kind="tools", tools=tools, **place)
+                place |= {"kind": "tools", "match_on": session_id}
+                yield Message(session_id=session_id, tools=tools, **place)
         elif event.type == "session.compaction_complete":
             if usage := data.compaction_tokens_used:
                 vector = usage.vector(usage.copilot_usage)

@@ -6,6 +6,7 @@ from hashlib import md5
 from typing import Any
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from usage_assets.readers import (
     Block,
@@ -20,6 +21,7 @@ from usage_assets.readers import (
     from_millis,
     read_optional,
     rules_beside,
+    tool_names,
 )
 
 
@@ -60,6 +62,7 @@ class Payload(Record):
     token_usage: Usage | None = None
     function: Block | None = None
     event: Event | None = None
+    subagent_type: str | None = None
 
 
 class CliLine(Record):
@@ -91,9 +94,10 @@ class CliWire(Struct, omit_defaults=True):
             self.is_open = True
             cwd = _work_dir(log, session.parent.name)
             yield Message(role="session", message_id=session.name, cwd=cwd, **place)
-        is_wrapped = False
+        is_wrapped, subagent_type = False, None
         while event.type == "SubagentEvent":
-            event, is_wrapped = decode(event.payload, Payload).event or Event(), True
+            wrapper = decode(event.payload, Payload)
+            event, is_wrapped, subagent_type = wrapper.event or Event(), True, wrapper.subagent_type
         place["is_subagent"] = is_subagent or is_wrapped
         if event.type == "TurnBegin":
             yield Message(role="prompt", message_id=ts.isoformat(), **place)
@@ -106,6 +110,7 @@ class CliWire(Struct, omit_defaults=True):
                 counters = _counters(status.token_usage)
                 message_id = status.message_id or _key(ts.isoformat(), *counters.values())
                 call = Message(message_id=message_id, **place, **counters)
+                call.subagent_type = subagent_type
                 if self.tools and not is_wrapped:
                     call.tools, self.tools = self.tools, []
                 yield call
@@ -130,6 +135,8 @@ class CodeLine(Record, rename="camel"):
     origin: Origin | None = None
     model: str | None = None
     model_alias: str | None = None
+    profile_name: str | None = None
+    event: Block | None = None
     usage: CamelUsage | None = None
 
     def is_prompt(self) -> bool:
@@ -143,17 +150,31 @@ class State(Record, rename="camel"):
     cwd: str | None = None
     # Its name before version 0.33.
     work_dir: str | None = None
+    forked_from: str | None = None
+    created_at: int | datetime | None = None
+
+    def forked_at(self) -> int:
+        """In milliseconds, or 0 if it is no fork."""
+        at = self.created_at if self.forked_from else None
+        return int(at.timestamp() * 1000) if isinstance(at, datetime) else at or 0
 
 
 class CodeWire(Struct, omit_defaults=True):
     cwd: str | None = None
     models: dict[str, str] = {}
     is_compacting: bool = False
+    forked_at: int = 0
+    profile: str | None = None
+    # The tools that a reply calls are logged after its usage.
+    latest: Message | None = None
 
     def parse(self, line: CodeLine, log: Log) -> Iterator[Message]:
         if line.type == "llm.request" and line.model_alias and line.model:
             self.models[line.model_alias] = line.model
-            self.is_compacting = line.kind == "compaction"
+            self.is_compacting, self.latest = line.kind == "compaction", None
+        self.profile = line.profile_name or self.profile
+        if self.latest and line.event and line.event.type == "tool.call":
+            yield replace(self.latest, tools=tool_names([line.event]))
         usage = line.usage if line.type == "usage.record" else None
         if not usage and not line.is_prompt():
             return
@@ -162,21 +183,23 @@ class CodeWire(Struct, omit_defaults=True):
         agent, session = log.path.parent.name, log.path.parents[2]
         place: dict[str, Any] = {"session_id": session.name, "ts": from_millis(line.time)}
         if not self.cwd and (state := read_optional(session / "state.json", State)):
-            self.cwd = state.cwd or state.work_dir
+            self.cwd, self.forked_at = state.cwd or state.work_dir, state.forked_at()
             yield Message(role="session", message_id=session.name, cwd=self.cwd, **place)
-        place["is_subagent"] = agent != "main"
+        place |= {"is_subagent": agent != "main", "is_copy": line.time < self.forked_at}
         if not usage:
             yield Message(role="prompt", message_id=_key(agent, line.time), **place)
             return
         counters = _counters(usage)
-        yield Message(
+        self.latest = Message(
             message_id=_key(agent, line.time, line.model, *counters.values()),
             model=self.models.get(line.model or "", line.model),
             thread_id=None if agent == "main" else agent,
+            subagent_type=None if agent == "main" else self.profile,
             thread_kind="compaction" if self.is_compacting else None,
             **place,
             **counters,
         )
+        yield self.latest
 
 
 KIMI = Reader(
