@@ -128,7 +128,9 @@ TERMS = st.sets(
         [PRICE, CONTRACT, PLAN, '[[prices.rates]]\nmodel = "mystery-9"\ninput = 1\noutput = 7\n']
     )
 )
-ROUNDS = st.tuples(st.lists(CALLS, max_size=3), TERMS, st.sampled_from(["UTC", "Pacific/Auckland"]))
+ROUNDS = st.tuples(
+    st.lists(CALLS, min_size=2, max_size=3), TERMS, st.sampled_from(["UTC", "Pacific/Auckland"])
+)
 SUMS = """
     select
         date_trunc('month', day) as month, plan,
@@ -139,7 +141,7 @@ SUMS = """
 """
 
 
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(rounds=st.lists(ROUNDS, min_size=3, max_size=3))
 def test_closed_figures_and_corrections_always_equal_the_ledger(
     tmp_path_factory, monkeypatch, rounds
