@@ -73,7 +73,7 @@ def test_findings_show_as_asset_checks(machine, defs, instance, webhook, set_clo
     spend(machine, 0, 90, "loop")
     result = defs.resolve_job_def(checks.JOB).execute_in_process(instance=instance)
     evaluations = result.get_asset_check_evaluations()
-    assert len(evaluations) == 7
+    assert len(evaluations) == 10
     assert {each.check_name: each.severity.value for each in evaluations if not each.passed} == {
         "volume_is_usual": "ERROR",
         "budgets_hold": "WARN",
