@@ -22,12 +22,13 @@ from usage_assets.team.labels import Sender
 from usage_assets.team.table import File, Table, is_first_format
 
 ROWS_PER_BATCH = 400_000
+_HAS_SENDER = f"person is not null and machine is not null and not {removals.IS_REMOVED}"
 
 
 def archive(ledger: Ledger, table: Table, files: list[File]) -> int:
     """Archive these files' rows, and count the new messages."""
     ledger.db.execute("create or replace temp table new_pushes (push_id bigint)")
-    added = sum(_archive(ledger, batch) for batch in _batches(table, files))
+    added = sum(_archive(ledger, table, batch) for batch in _batches(table, files))
     with ledger.transaction():
         # Only now, because one push can span batches.
         ledger.db.execute("insert into team_pushes select distinct push_id from new_pushes")
@@ -46,9 +47,10 @@ def _batches(table: Table, files: list[File]) -> Iterator[dict[File, pa.Table]]:
         yield batch
 
 
-def _archive(ledger: Ledger, batch: dict[File, pa.Table]) -> int:
+def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table]) -> int:
     ledger.db.register("downloaded", pa.concat_tables(batch.values()))
     has_first_format = any(is_first_format(file.partition) for file in batch)
+    is_checked = all(file.path in table.just_written for file in batch) and not has_first_format
     with ledger.transaction():
         ledger.db.execute(
             f"""
@@ -61,7 +63,9 @@ def _archive(ledger: Ledger, batch: dict[File, pa.Table]) -> int:
         )
         if has_first_format:
             _note_first_format(ledger, batch)
-        _stage(ledger, has_first_format)
+        if not is_checked:
+            _note_refused(ledger)
+        _stage(ledger, has_first_format, is_checked)
         has_withdrawn = _withdraw_replaced(ledger)
         insert_rows(ledger, "team_files", [{"path": file.path} for file in batch])
         added = archive_staged(ledger)
@@ -73,31 +77,33 @@ def _archive(ledger: Ledger, batch: dict[File, pa.Table]) -> int:
 
 
 def _note_first_format(ledger: Ledger, batch: dict[File, pa.Table]) -> None:
-    """Such files also hold the marks of removals, check-ins, and rows that nobody has checked."""
+    """Such files also hold the marks of removals, and check-ins."""
     marks = [
         f.person_key for f, rows in batch.items() if rows["role"].index("removal").as_py() >= 0
     ]
     if marks:
         removals.remove(ledger, marks)
-    named = "person is not null and machine is not null and not " + removals.IS_REMOVED
     pushes = ledger.db.execute(
-        f"select person, machine, max(ts)::timestamp from arrived where {named} "
+        f"select person, machine, max(ts)::timestamp from arrived where {_HAS_SENDER} "
         "and role = 'check_in' and ts between '1970-01-01' and '3000-01-01' group by all"
     ).fetchall()
     check_ins.record(ledger, [CheckIn(Sender(*labels), Status(at)) for *labels, at in pushes])
+
+
+def _note_refused(ledger: Ledger) -> None:
     refused = ledger.db.execute(
-        f"select person, machine, count(*), null from arrived where {named} "
+        f"select person, machine, count(*), null from arrived where {_HAS_SENDER} "
         f"and role not in ('check_in', 'removal') and not {columns.is_valid()} group by all"
     )
     check_ins.note_faults(ledger, REFUSED, refused.fetchall())
 
 
-def _stage(ledger: Ledger, has_first_format: bool) -> None:
+def _stage(ledger: Ledger, has_first_format: bool, is_checked: bool) -> None:
     disguised = (f"if(is_first_format, {sent}, {name}) as {name}" for name, _, sent in DISGUISED)
     # Each part is left out where no row needs it.
     has_own_rows = ledger.value("select exists (from own_rows)")
     parts = {
-        "is_valid": columns.is_valid() if has_first_format else "true",
+        "is_valid": "true" if is_checked else columns.is_valid(),
         "identity": columns.identity() if has_own_rows else "0",
         "disguised_identity": columns.identity(disguise=True) if has_own_rows else "0",
         "disguised": listed(disguised) if has_first_format else "role as role",

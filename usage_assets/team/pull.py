@@ -2,6 +2,8 @@
 
 from hashlib import blake2b
 
+import pyarrow as pa
+
 from usage_assets.config import Config
 from usage_assets.lake import StoreError
 from usage_assets.lake.objects import Objects
@@ -51,7 +53,11 @@ class TeamTable:
             table = Table.find(inbox.objects)
             if not table and not inbox.entries:
                 raise StoreError(f"Nobody has pushed to {self.store.uri} yet.")
-            return Ingested(messages=_take_all(ledger, inbox, table or _created(inbox)))
+            added = _take_all(ledger, inbox, table := table or _created(inbox))
+        # Deriving the events comes next, and needs the memory.
+        table.just_written.clear()
+        pa.default_memory_pool().release_unused()
+        return Ingested(messages=added)
 
     def remove(self, ledger: Ledger, person: str) -> int:
         inbox = Inbox.listed(Objects(self.store))

@@ -140,7 +140,7 @@ class Table:
     # Files that `read` found damaged or missing.
     damaged: set[File] = field(default_factory=set)
     # The rows of the last commit by path, which need not be downloaded to be archived.
-    _written: dict[str, pa.Table] = field(default_factory=dict)
+    just_written: dict[str, pa.Table] = field(default_factory=dict)
 
     @classmethod
     def find(cls, objects: Objects) -> "Table | None":
@@ -196,8 +196,8 @@ class Table:
         """The rows of each file that is sound."""
 
         def download(file: File) -> tuple[File, pa.Table] | None:
-            if file.path in self._written:
-                return file, self._written[file.path]
+            if file.path in self.just_written:
+                return file, self.just_written[file.path]
             try:
                 return file, parsed(self.objects.get(file.path))
             except (DamagedError, FileNotFoundError):
@@ -209,7 +209,7 @@ class Table:
     def commit(self, added: Iterable[Lot], removed: Iterable[File] = ()) -> None:
         """Add rows, each lot to its partition, and take files out, all at once."""
         lots = [lot for lot in added if len(lot[1])]
-        self._written = {}
+        self.just_written = {}
         actions: list[AddAction | RemoveAction] = list(concurrently(self._upload, lots))
         actions += [
             RemoveAction(file.path, True, _millis(), file.size, {"person_key": file.partition})
@@ -230,7 +230,7 @@ class Table:
         content = sink.getvalue().to_pybytes()
         path = f"person_key={partition}/{secrets.token_hex(16)}.parquet"
         self.objects.put(path, content)
-        self._written[path] = rows
+        self.just_written[path] = rows
         span = pc.min_max(rows["ts"]).as_py()
         stats = {"numRecords": len(rows), "nullCount": {"ts": 0}}
         stats |= {f"{edge}Values": {"ts": at.isoformat()} for edge, at in span.items()}

@@ -60,9 +60,12 @@ def test_rows_get_the_limits_of_a_log_and_the_labels_of_their_folder(team):
     assert team.central().totals()["cost_usd"] == Decimal("0.09")
 
 
-def test_rows_that_a_laptop_wrote_to_the_table_itself_get_the_same_limits(team):
+@pytest.mark.parametrize("partition", ["", "-of-a-machine"])
+def test_rows_that_were_written_to_the_table_itself_get_the_same_limits(team, partition):
     released.unpack(team.root)
     rows = pa.table(DeltaTable(team.uri).scan(None, "person = 'ana'"))
+    keys = pa.array([key + partition for key in rows["person_key"].to_pylist()])
+    rows = rows.drop_columns("person_key").append_column("person_key", keys)
     write_deltalake(team.uri, spoilt(rows), mode="append")
 
     assert left_out(team) == {"ana/laptop": {"refused row": len(BAD_VALUES)}}

@@ -1,7 +1,8 @@
 -- Takes out of the archive the team rows whose place a staged row takes.
 create or replace temp table replaced as
 with earlier as (
-    select unnest(replaces)::ubigint as record_key, ts, record_key as successor from staged
+    select try_cast(unnest(replaces) as ubigint) as record_key, ts, record_key as successor
+    from staged
 ),
 
 archived as (
