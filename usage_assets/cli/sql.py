@@ -5,6 +5,7 @@ from usage_assets.cli.progress import reading_progress
 from usage_assets.config import load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.ledger import tally
 from usage_assets.ledger.freshness import lagging_marts
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.load import load
@@ -27,13 +28,15 @@ def sql(query: str, no_refresh: bool, output_format: str) -> None:
         with reading_progress() as progress, open_ledger(home, config) as ledger:
             load(ledger, progress=progress)
     with open_ledger(home, config, read_only=True) as ledger:
-        lagging = lagging_marts(ledger)
+        lagging, loss = lagging_marts(ledger), tally.loss(ledger.db, home)
         try:
             columns, rows = run_query(ledger.db, query)
         except UserError as error:
             # DuckDB quotes values, and they come from logs.
             raise UserError("\n".join(map(plain, str(error).split("\n")))) from None
     print_rows(rows, output_format, columns=columns)
+    if loss:
+        warn(f"Warning: {loss}")
     for mart, days in lagging.items():
         if mart in query.lower():
             warn(

@@ -3,7 +3,7 @@
 from datetime import date
 
 from usage_assets.errors import UserError
-from usage_assets.ledger import faults
+from usage_assets.ledger import faults, tally
 from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.reading import storable
 from usage_assets.ledger.settings import ledger_zone, today
@@ -105,6 +105,8 @@ def _obstacles(ledger: Ledger, month: date) -> dict[str, str]:
     found = {}
     if outages := faults.outages(ledger):
         found[f"{counted(len(outages), 'source')} not read"] = " ".join(outages)
+    if loss := tally.loss(ledger.db, ledger.home):
+        found["lost records"] = loss
     if silent := silent_machines(ledger, month):
         found[f"{counted(len(silent), 'machine')} missing or silent since before its end"] = (
             f"{', '.join(silent[:10])}. Have them push, or list them in [team] retired_machines."

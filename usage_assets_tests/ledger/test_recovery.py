@@ -164,6 +164,8 @@ def test_going_back_to_one_backup_is_reported_and_can_be_undone(archived):
     events, warnings = report(archived)
     assert events == 1
     assert "has lost 1 call" in warnings
+    assert "has lost 1 call" in archived.invoke("sql", "select 1").stderr
+    assert "was not closed" in archived.invoke("close", "2026-05").stderr
 
     archived.invoke("restore", *archived.home.path.glob("set-aside-*.duckdb"))
 
