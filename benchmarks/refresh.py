@@ -16,7 +16,7 @@ from benchmarks.bench import Bench
 from benchmarks.rows import Row
 from benchmarks.sandbox import USAGE_ASSETS, Failed, Sandbox
 
-# A year's run and its baseline each take most of a minute.
+# The baseline takes most of a minute.
 FIRST_REFRESH_RUNS = 3
 
 
@@ -36,7 +36,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         peer()  # Untimed, to fill the page cache.
         ours, empty = bench.in_turn(first, empty_over_the_same_days, at_most=FIRST_REFRESH_RUNS)
         case = "First `refresh` of the year"
-        yield Row(case, ours, "s", empty, "empty graph", max_ratio=bench.target(1.4, 2))
+        yield Row(case, ours, "s", empty, "empty graph", max_ratio=bench.target(0.35, 0.8))
 
         ours, theirs = bench.in_turn(partial(refresh, user, launches=False), peer)
         case = "`refresh`, nothing changed (no run launched)"
@@ -45,7 +45,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         case = "`refresh` after one appended call"
         if bench.scale == 1:
             ours, theirs = bench.in_turn(partial(refresh_one_call, user), peer)
-            yield Row(case, ours, baseline=theirs)
+            yield Row(case, ours, baseline=theirs, max_ratio=8)
             return
         with replace(bench, scale=1).sandbox() as standard_user:
             refresh(standard_user, launches=True)

@@ -19,8 +19,8 @@ def measure(bench: Bench) -> Iterator[Row]:
 
         bench.ccusage(user)  # Untimed, to fill the page cache.
         for case, step, target in (
-            ("First `report daily`, empty warehouse", first, bench.target(4, 3)),
-            ("`report daily`, nothing changed", user.report, bench.target(0.6, 0.15)),
+            ("First `report daily`, empty warehouse", first, bench.target(3, 2.2)),
+            ("`report daily`, nothing changed", user.report, bench.target(0.35, 0.06)),
             ("`report daily` after one appended call", after_one_call, bench.target(1, 0.25)),
         ):
             ours, peer = bench.in_turn(step, lambda: bench.ccusage(user))

@@ -33,6 +33,8 @@ def news(ledger: Ledger, versions: Mapping[str, str]) -> list[str]:
         for source, version in versions.items()
         if version != state.materialized_versions.get(source)
     ]
+    if not state.materialized_versions:
+        return ["no run has read the sources yet"]
     if have_changed(ledger):
         reasons.append("settings changed")
     if state.unprocessed or state.rebuild:
