@@ -1,10 +1,13 @@
 """Where the command starts."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
+    # Imports make objects that last, and every collection would look at them all again.
+    gc.set_threshold(200_000)
     # Schedulers have no common way to set a variable, so `setup` writes --env NAME=VALUE first.
     while sys.argv[1:2] == ["--env"] and "=" in "".join(sys.argv[2:3])[1:]:
         name, _, os.environ[name] = sys.argv[2].partition("=")

@@ -81,7 +81,7 @@ def load(
     A source that is out of reach holds back no other: it is recorded as a fault, and what it gave
     before stays counted. The events of the `recheck` days are derived again even if nothing is new.
     """
-    loaded = Loaded()
+    loaded, known = Loaded(), faults.outages(ledger)
     for source in all_sources(ledger.config) if sources is None else sources:
         try:
             # First, so that what comes during the read is news.
@@ -91,7 +91,8 @@ def load(
             outage = f"{error} Its figures are as of the last successful read."
             loaded.outages[source.name], loaded.versions[source.name] = outage, UNREACHABLE
             logger.warning(outage)
-        faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
+        if loaded.outages.get(source.name) != known.get(source.name):
+            faults.record_outage(ledger, source.name, loaded.outages.get(source.name))
     if derive:
         stamp = None
         if names := ledger.config.etl.stampers if stampers is None else stampers:

@@ -6,5 +6,9 @@ from pathlib import Path
 
 @cache
 def sql(name: str) -> str:
-    [path] = Path(__file__).parent.glob(f"*/sql/{name}.sql")
-    return path.read_text(encoding="utf-8")
+    return _paths()[name].read_text(encoding="utf-8")
+
+
+@cache
+def _paths() -> dict[str, Path]:
+    return {path.stem: path for path in Path(__file__).parent.glob("*/sql/*.sql")}

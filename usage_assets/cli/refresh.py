@@ -1,4 +1,3 @@
-import gc
 import logging
 import time
 from datetime import date
@@ -57,8 +56,6 @@ def refresh(force: bool, since: date | None, until: date | None, stampers: tuple
 
     with progress_bar("Materializing") as progress:
         progress(0, 0)  # Importing Dagster takes a while too.
-        # Dagster and dbt make millions of objects that last, and each collection looks at all.
-        gc.set_threshold(200_000)
         from usage_assets.orchestration.launch import Launcher
 
         with Launcher.on(home, stampers=stampers or None, progress=progress) as launcher:
@@ -124,6 +121,7 @@ def _summarize(
         warn(f"Logs not read in full: {len(unread):,}. `usage-assets doctor` lists them.")
     # A run has warned of outages itself.
     for warning in filter(
-        None, [tally.loss(ledger.db, ledger.home), *(() if runs else faults.outages(ledger))]
+        None,
+        [tally.loss(ledger.db, ledger.home), *(() if runs else faults.outages(ledger).values())],
     ):
         warn(warning)

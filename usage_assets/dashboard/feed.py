@@ -19,7 +19,7 @@ from usage_assets.home import Home
 from usage_assets.ledger import faults
 from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.warehouse import BusyError, new_engine, open_ledger
-from usage_assets.load import UNREACHABLE, load
+from usage_assets.load import load
 from usage_assets.readers.watch import FULL_SCAN_INTERVAL
 from usage_assets.watch import SourceWatcher
 
@@ -78,8 +78,8 @@ class Feed:
         with open_ledger(
             self.home, config, engine=self._engine, wait_seconds=wait_seconds
         ) as ledger:
-            failed = load(ledger, sources, progress=progress).outages
-            problem = " ".join(faults.outages(ledger))
+            read = load(ledger, sources, progress=progress).versions
+            problem = " ".join(faults.outages(ledger).values())
             if self._rollup.update(ledger) and self.state.snapshot:
                 # The figures go out now; budgets and health follow in a moment.
                 self._publish()
@@ -92,12 +92,7 @@ class Feed:
 
         # After the first load, one person's queries are so small that more threads slow them.
         self._engine.execute("reset threads" if config.team.source else "set threads = 1")
-        # One that gave its version and then failed is tried again.
-        self._versions = {
-            name: version
-            for name, version in versions.items()
-            if name not in failed or version == UNREACHABLE
-        }
+        self._versions = known | read
         self._inputs = inputs
         self._publish(snapshot=snapshot, status="stale" if problem else "live", message=problem)
 

@@ -48,11 +48,13 @@ def counted_by_kind(ledger: Ledger) -> dict[str, int]:
     return {kind: number for kind, number in zip(LOG_FAULTS, numbers, strict=True) if number}
 
 
-def outages(ledger: Ledger) -> list[str]:
-    """Why sources could not be read the last time that they were tried."""
-    rows = ledger.rows("select error from faults where stage = 'outage' order by subject")
-    # The last outage of a table that has left the config stays behind.
-    return [row["error"] for row in rows] if ledger.config.team.source else []
+def outages(ledger: Ledger) -> dict[str, str]:
+    """By source, why it could not be read the last time that it was tried."""
+    query = "select subject, error from faults where stage = 'outage' order by subject"
+    found = dict(ledger.db.execute(query).fetchall())
+    if not ledger.config.team.source:
+        found.pop("team", None)  # It has left the config.
+    return found
 
 
 def record_scan(ledger: Ledger, found: Iterable[Fault]) -> None:

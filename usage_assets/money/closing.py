@@ -103,7 +103,7 @@ def reopen(ledger: Ledger, month: date, reason: str | None = None) -> Row:
 def _obstacles(ledger: Ledger, month: date) -> dict[str, str]:
     """What is wrong, which is recorded and so names nobody, and what to do about it."""
     found = {}
-    if outages := faults.outages(ledger):
+    if outages := faults.outages(ledger).values():
         found[f"{counted(len(outages), 'source')} not read"] = " ".join(outages)
     if loss := tally.loss(ledger.db, ledger.home):
         found["lost records"] = loss

@@ -76,7 +76,7 @@ _OF_THE_LEDGER: dict[Check, Callable[[Ledger], Rows]] = {
         "sources_are_reachable",
         "Every source, such as a team's table, could be read.",
         "Check the address and its credentials in {config}. The next run tries again.",
-    ): lambda ledger: [{"error": error} for error in faults.outages(ledger)],
+    ): lambda ledger: [{"error": error} for error in faults.outages(ledger).values()],
     Check(
         USAGE_EVENTS,
         "models_are_priced",

@@ -45,6 +45,8 @@ class Cursor(msgspec.Struct):
 
 
 class Wish(NamedTuple):
+    """A run that is due once `pause_seconds` have passed `since`."""
+
     days: Days
     reason: str
     pause_seconds: float
@@ -78,46 +80,26 @@ class Planner:
         with open_ledger(self.home, config, read_only=True, wait_seconds=1) as ledger:
             news, pending = freshness.news(ledger, versions), freshness.pending(ledger, days)
         today, interval = Days(days.last, days.last), config.sensor.min_run_interval_seconds
-        failed = list(takewhile(lambda run: run.is_failure, runs))
-        backoff = max(interval, RETRY_SECONDS[: len(failed)][-1]) if failed else 0
         if news and inputs != cursor.acted_on:
             wish = Wish(today, ", ".join(news), interval, cursor.acted_at)
         elif under_way:
             return dg.SkipReason("A run is under way.")
-        elif failed:
-            # A run with no days failed for want of them, and has none to try again.
-            again = (days_in(failed[0].tags) or today).within(days)
-            is_force = failed[0].job_name == jobs.FORCE_BACKFILL and bool(days_in(failed[0].tags))
-            reason = f"run {failed[0].run_id[:8]} failed"
-            wish = Wish(
-                again if again.length else today, reason, backoff, cursor.requested_at, is_force
-            )
+        elif failed := list(takewhile(lambda run: run.is_failure, runs)):
+            wish = _retry(failed, days, interval, cursor)
         elif waiting := freshness.as_runs({*pending, *self._unfilled(instance, days)}):
             reason = PENDING if any(day >= waiting[-1].first for day in pending) else UNFILLED
             # The same run twice over would be a loop.
-            is_repeat = any(
-                run.tags.items() >= _tags(waiting[-1], reason).items() for run in runs[:1]
+            is_repeat = runs and runs[0].tags.items() >= _tags(waiting[-1], reason).items()
+            wish = Wish(
+                waiting[-1], reason, RETRY_SECONDS[-1] if is_repeat else 0, cursor.requested_at
             )
-            wish = Wish(waiting[-1], reason, RETRY_SECONDS[-1] * is_repeat, cursor.requested_at)
         elif news:
             # The last run left this as it was, as when a source answers but cannot be read.
             wish = Wish(today, ", ".join(news), RETRY_SECONDS[-1], cursor.acted_at)
         else:
             cursor.settled = state
             return dg.SkipReason("Nothing is pending.")
-
-        now = clock.now()
-        if timedelta(0) <= (waited := now - wish.since) < timedelta(seconds=wish.pause_seconds):
-            left = wish.pause_seconds - waited.total_seconds()
-            return dg.SkipReason(f"The next run may start in {left:.0f} s: {wish.reason}.")
-        cursor.requested_at = now
-        if wish.reason not in (PENDING, UNFILLED):
-            cursor.acted_on, cursor.acted_at = inputs, now
-        return dg.RunRequest(
-            job_name=jobs.FORCE_BACKFILL if wish.force else jobs.REFRESH,
-            tags=_tags(wish.days, wish.reason),
-            run_config=jobs.run_config(force=wish.force),
-        )
+        return _request(wish, inputs, cursor)
 
     def _requestable_days(self, config: Config) -> Days:
         """Days with a partition both here and in a run, which reads the config anew."""
@@ -171,6 +153,30 @@ def definitions(
         return answer
 
     return dg.Definitions(sensors=[log_changes])
+
+
+def _retry(failed: Sequence[dg.DagsterRun], days: Days, interval: float, cursor: Cursor) -> Wish:
+    """The newest of these failed runs again. One that had no days is replaced by a run of today."""
+    pause = max(interval, RETRY_SECONDS[: len(failed)][-1])
+    run, reason = failed[0], f"run {failed[0].run_id[:8]} failed"
+    if (asked := days_in(run.tags)) and (again := asked.within(days)).length:
+        return Wish(again, reason, pause, cursor.requested_at, run.job_name == jobs.FORCE_BACKFILL)
+    return Wish(Days(days.last, days.last), reason, pause, cursor.requested_at)
+
+
+def _request(wish: Wish, inputs: str, cursor: Cursor) -> dg.RunRequest | dg.SkipReason:
+    now = clock.now()
+    if timedelta(0) <= (waited := now - wish.since) < timedelta(seconds=wish.pause_seconds):
+        left = wish.pause_seconds - waited.total_seconds()
+        return dg.SkipReason(f"The next run may start in {left:.0f} s: {wish.reason}.")
+    cursor.requested_at = now
+    if wish.reason not in (PENDING, UNFILLED):
+        cursor.acted_on, cursor.acted_at = inputs, now
+    return dg.RunRequest(
+        job_name=jobs.FORCE_BACKFILL if wish.force else jobs.REFRESH,
+        tags=_tags(wish.days, wish.reason),
+        run_config=jobs.run_config(force=wish.force),
+    )
 
 
 def _tags(days: Days, reason: str) -> dict[str, str]:

@@ -18,23 +18,20 @@ PREFIXES = (
 EFFORTS = "none|minimal|low|medium|high|xhigh"
 
 # Applied in order, each to the result of the one before.
-RULES = tuple(
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\[1m\]$", ""),
-        # Cline and OpenRouter. For Gemini, `:thinking` had a price of its own.
-        (r"(claude-.+?)(?::(?:1m|thinking|beta))+$", r"\1"),
-        (rf"^(?:(?:{PREFIXES})[/:])+", ""),
-        (r"^arn:aws[\w-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/", ""),
-        # Bedrock: us.anthropic.claude-opus-4-6-v1
-        (r"^(?:[a-z-]+\.)?(?:anthropic|openai)\.", ""),
-        (r"^(claude-.+)-v\d(?::\d)?(@\d{8})?$", r"\1\2"),
-        # Cursor: claude-4.6-sonnet-medium-thinking. In OpenAI's names `max` is a model.
-        (rf"^(claude-.+?)(?:-(?:{EFFORTS}|max|thinking|1m)){{1,3}}$", r"\1"),
-        (rf"^((?:gpt|gemini|grok)-.+)-(?:{EFFORTS})$", r"\1"),
-        (r"[-@]20\d\d-?[01]\d-?[0-3]\d$", ""),
-        (r"^claude-([4-9](?:[.-]\d)?)-(haiku|sonnet|opus)$", r"claude-\2-\1"),
-    )
+RULES = (
+    (r"\[1m\]$", ""),
+    # Cline and OpenRouter. For Gemini, `:thinking` had a price of its own.
+    (r"(claude-.+?)(?::(?:1m|thinking|beta))+$", r"\1"),
+    (rf"^(?:(?:{PREFIXES})[/:])+", ""),
+    (r"^arn:aws[\w-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/", ""),
+    # Bedrock: us.anthropic.claude-opus-4-6-v1
+    (r"^(?:[a-z-]+\.)?(?:anthropic|openai)\.", ""),
+    (r"^(claude-.+)-v\d(?::\d)?(@\d{8})?$", r"\1\2"),
+    # Cursor: claude-4.6-sonnet-medium-thinking. In OpenAI's names `max` is a model.
+    (rf"^(claude-.+?)(?:-(?:{EFFORTS}|max|thinking|1m)){{1,3}}$", r"\1"),
+    (rf"^((?:gpt|gemini|grok)-.+)-(?:{EFFORTS})$", r"\1"),
+    (r"[-@]20\d\d-?[01]\d-?[0-3]\d$", ""),
+    (r"^claude-([4-9](?:[.-]\d)?)-(haiku|sonnet|opus)$", r"claude-\2-\1"),
 )
 FAST_SUFFIX = re.compile(r"[-:]fast(?=(?:\[1m\])?$)")
 BEDROCK_REGIONAL = re.compile(r"(?!global\.)(?:[a-z-]+\.)?(?:anthropic|openai)\.")
@@ -44,7 +41,7 @@ def spellings(model: str) -> list[str]:
     """The name as logged, then ever plainer names for the same model."""
     names = [model.strip().lower()]
     for pattern, replacement in RULES:
-        if (plainer := pattern.sub(replacement, names[-1])) != names[-1]:
+        if (plainer := re.sub(pattern, replacement, names[-1])) != names[-1]:
             names.append(plainer)
     return names
 

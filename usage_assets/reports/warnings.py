@@ -19,7 +19,7 @@ _DOUBTS = {
 
 def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> list[str]:
     """`machines` is the team's coverage, and `unpriced_events` those among the figures shown."""
-    said = faults.outages(ledger)
+    said = list(faults.outages(ledger).values())
     if loss := tally.loss(ledger.db, ledger.home):
         said.append(f"Warning: {loss}")
     said += [f"{text} See `usage-assets report machine`." for text in team_warnings(machines)]
