@@ -1,8 +1,14 @@
-from lab.script import Agent, SideCall, common_scenarios, use
+from lab.script import TASK, Agent, SideCall, Step, common_scenarios, use
 from lab.service import KEY, URL
 
 _ASK = 'openclaw agent --agent main -m "$PROMPT"'
 _START = f"{_ASK} --local"
+# Compaction on request and subagents need its server.
+_GATEWAY = (
+    "openclaw gateway run >/tmp/log & until grep -qs 'gateway. ready' /tmp/log; do sleep 1; done"
+)
+_COMPACT = "openclaw sessions compact agent:main:main"
+_SPAWN = use("tool_call", id="sessions_spawn", args={"task": TASK})
 
 
 def _provider(api: str, url: str, *models: str) -> dict[str, object]:
@@ -36,7 +42,12 @@ OPENCLAW = Agent(
         **common_scenarios(
             _START, _START, use("exec", command="ls"), f"{_START} --model lab/gpt-5.5"
         ),
+        "compaction": [Step(f"{_GATEWAY} && {_ASK} && {_ASK} && {_COMPACT}")],
+        "subagent": [Step(f"{_GATEWAY} && {_ASK} && sleep 30", [_SPAWN])],
     },
-    side_calls=[SideCall("compaction", "context summarization assistant")],
-    unlogged=["killed"],
+    side_calls=[
+        SideCall("compaction", "context summarization assistant"),
+        SideCall("recap", "Write an Activity recap"),
+    ],
+    unlogged=["killed", "compaction", "recap"],
 )
