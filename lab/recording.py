@@ -15,8 +15,10 @@ from msgspec import Struct
 from lab.bill import Call
 from lab.script import Agent
 from lab.scrub import scrub
+from usage_assets.readers.unpacking import zstd
 
 FOLDER = Path(__file__).with_name("recordings")
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class Lines(Struct, tag="lines"):
@@ -54,7 +56,8 @@ class Database(Struct, tag="sqlite"):
                 columns = ", ".join(f'"{column}"' for column in table.columns)
                 marks = ", ".join("?" * len(table.columns))
                 database.execute(f'create table "{name}" ({columns})')
-                database.executemany(f'insert into "{name}" values ({marks})', table.rows)
+                rows = ([*map(_packed, row)] for row in table.rows)
+                database.executemany(f'insert into "{name}" values ({marks})', rows)
 
 
 class Recording(Struct):
@@ -135,4 +138,15 @@ def _database(path: Path) -> Database:
 def _table(database: sqlite3.Connection, name: str) -> Table:
     rows = database.execute(f'select * from "{name}"')
     columns = [column for column, *_ in rows.description]
-    return Table(columns, [[*map(scrub, row, columns)] for row in rows])
+    return Table(columns, [[*map(_cell, row, columns)] for row in rows])
+
+
+def _cell(value: Any, column: str) -> Any:
+    """OpenClaw compresses its longer records. They are kept unpacked, so that they can be read."""
+    if isinstance(value, bytes) and value.startswith(_ZSTD_MAGIC):
+        return {"zstd": scrub(zstd.decompress(value).decode())}
+    return scrub(value, column)
+
+
+def _packed(cell: Any) -> Any:
+    return zstd.compress(cell["zstd"].encode()) if isinstance(cell, dict) else cell

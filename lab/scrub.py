@@ -12,7 +12,7 @@ REMOVED = "-"
 # The last word of a field's name, in any spelling: `requestId`, `request_id`, `request.id`.
 _KEPT_NAMES = frozenset(
     """
-    id ids uuid uuids ref key hash sha256 parent
+    id ids uuid uuids ref key hash sha256 parent by
     at created date time timestamp ts updated nano
     type subtype kind role source origin originator initiator entrypoint
     trigger status state reason mode

@@ -53,6 +53,7 @@ def test_side_calls_are_marked_and_count_toward_their_session(replayed, purpose)
         billed = [call for call in countable(recording) if call.purpose == purpose]
         marked = [event for event in events if event["thread_kind"] == purpose]
 
+        assert purpose in {call.purpose for call in recording.bill}, recording.name
         assert sum(call.cache_read_tokens for call in billed) == sum(
             event["cache_read_tokens"] for event in marked
         ), recording.name

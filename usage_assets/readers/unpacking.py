@@ -13,6 +13,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["Unpacked", "zstd"]
+
 
 class Unpacked(io.RawIOBase):
     def __init__(self, file: IO[bytes], is_gzip: bool = False) -> None:

@@ -16,6 +16,7 @@ from usage_assets.readers import (
     Sqlite,
     decode,
     folder,
+    from_millis,
 )
 from usage_assets.readers.agents.pi import Body, Entry, Session
 from usage_assets.readers.sources import MAX_RECORD_BYTES, Parser
@@ -80,6 +81,7 @@ class Archive(Record):
 
 def _read_database(db: Database, log: Log) -> Iterator[Message]:
     yield from _read_events(db, log)
+    yield from _read_subagents(db)
     # These have a file too, except when OpenClaw is set to keep them here or has yet to write it.
     for archive in _archives(db, "session_transcript_cold_archives", "archive_blob is not null"):
         yield from _read_archive(archive, ColdLine, ColdTranscript(), log)
@@ -99,6 +101,34 @@ def _read_events(db: Database, log: Log) -> Iterator[Message]:
     unread = db.unread("transcript_events", "session_id, seq, created_at")
     changed = f"session_id in (select session_id from transcript_events where {unread})"
     return log.each(db.rows("transcript_events", Row, changed, "session_id, seq"), parse)
+
+
+class Subagent(Record):
+    session_id: str
+    created_at: int
+    parent_id: str | None = None
+
+
+def _read_subagents(db: Database) -> Iterator[Message]:
+    if "spawned_by" not in db.tables.get("session_windows", ""):
+        return
+    # A key outlives its sessions, so the parent is the one that held it at the time.
+    parent_id = """(
+        select session_id from session_windows as parent
+        where parent.session_key = session_windows.spawned_by
+            and parent.created_at <= session_windows.created_at
+        order by parent.created_at desc limit 1
+    )"""
+    where = "session_key like '%:subagent:%'"
+    for one in db.rows("session_windows", Subagent, where, parent_id=parent_id):
+        yield Message(
+            role="session",
+            message_id=one.session_id,
+            session_id=one.session_id,
+            ts=from_millis(one.created_at),
+            parent_session_id=one.parent_id,
+            is_subagent=True,
+        )
 
 
 def _archives(db: Database, table: str, condition: str) -> Iterator[Archive]:
