@@ -81,6 +81,7 @@ def _derive(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
     if ledger.value("select exists (from raw_messages where grain = 'day')"):
         ledger.db.execute(sql("find_keys_of_daily_totals"), {"load": load_id})
     frames = dict(ledger.db.execute(sql("find_frames")).fetchall())
+    ledger.db.execute("set variable zone = ?", [zone.key])
     for provider, chunks in _chunks(ledger):
         judged = rules.get(provider, BY_MESSAGE_ID)
         for frame in frames.get(provider, ()):
@@ -92,7 +93,7 @@ def _derive(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
                 if has_voids:
                     voids.leave_out(ledger)
                 look_up_rates(ledger)
-                ledger.db.execute(sql("price_calls"), {"zone": zone.key})
+                ledger.db.execute(sql("price_calls"))
                 _store_difference(ledger, load_id, stamp)
     return _close(ledger, load_id, state, zone)
 

@@ -15,4 +15,4 @@ where {differs};
 create or replace temp table outgoing as
 select *
 from stored
-anti join (select event_id from derived anti join incoming using (event_id)) using (event_id);
+anti join (select event_id from calls anti join incoming using (event_id)) using (event_id);

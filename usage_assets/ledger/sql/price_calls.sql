@@ -1,5 +1,6 @@
 -- Each call at the list price in force at its own instant. Rates are per million tokens.
-create or replace temp table derived as
+-- A view, because copying its rows would take longer than pricing them.
+create or replace temp view derived as
 with rated as (
     select
         calls.*,
@@ -51,7 +52,7 @@ select
     subagent_type,
     tools_called,
     ts,
-    timezone($zone, ts::timestamptz)::date as day,
+    timezone(getvariable('zone'), ts::timestamptz)::date as day,
     model,
     nullif(vendor, '') as vendor,
     priced_model,
