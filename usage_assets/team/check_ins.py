@@ -43,14 +43,19 @@ def read_statuses(
     if not unread:
         return
     statuses = concurrently(lambda each: _status(inbox, *each), unread)
-    found = [(*each, status) for each, status in zip(unread, statuses, strict=True)]
+    sound, damaged, positions = [], [], []
+    for (sender, entry), status in zip(unread, statuses, strict=True):
+        if status:
+            sound.append(CheckIn(sender, status))
+        elif inbox.is_blocked(sender):
+            continue
+        else:
+            damaged.append((sender.person, sender.machine, 1, entry.path))
+        positions.append({"path": position(entry)})
     with ledger.transaction():
-        record(ledger, [CheckIn(sender, status) for sender, _, status in found if status])
-        done = [(s, entry, status) for s, entry, status in found if not inbox.is_blocked(s)]
-        note_faults(
-            ledger, DAMAGED, [(*vars(s).values(), 1, e.path) for s, e, ok in done if not ok]
-        )
-        insert_rows(ledger, "team_files", [{"path": position(entry)} for _, entry, _ in done])
+        record(ledger, sound)
+        note_faults(ledger, DAMAGED, damaged)
+        insert_rows(ledger, "team_files", positions)
 
 
 def _status(inbox: Inbox, sender: Sender, entry: Entry) -> Status | None:
