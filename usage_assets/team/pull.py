@@ -36,11 +36,14 @@ class TeamTable:
         """While the table has not changed, one listing and two small requests."""
         # A push writes its status last. What the central install itself writes is no news.
         objects = Objects(self.store)
-        folders = Inbox.listed(objects).folders().values()
+        inbox = Inbox.listed(objects)
+        folders = inbox.folders().values()
         pushes = [entry for folder in folders for entry in folder.statuses.values()]
         with self.store.explained():
             files = _written_by_laptops(objects)
-        return blake2b(repr((pushes, files)).encode(), digest_size=8).hexdigest()
+        if files is None and not inbox.entries:
+            raise self._nobody_has_pushed()
+        return blake2b(repr((pushes, files or [])).encode(), digest_size=8).hexdigest()
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         if force:
@@ -52,7 +55,7 @@ class TeamTable:
         with self.store.explained():
             table = Table.find(inbox.objects)
             if not table and not inbox.entries:
-                raise StoreError(f"Nobody has pushed to {self.store.uri} yet.")
+                raise self._nobody_has_pushed()
             added = _take_all(ledger, inbox, table := table or _created(inbox))
         # Deriving the events comes next, and needs the memory.
         table.just_written.clear()
@@ -64,6 +67,10 @@ class TeamTable:
         with self.store.explained():
             table = Table.find(inbox.objects) or _created(inbox)
             return removal.remove_person(ledger, inbox, table, person)
+
+    def _nobody_has_pushed(self) -> StoreError:
+        """An outage, since a share that is not mounted looks the same."""
+        return StoreError(f"Nobody has pushed to {self.store.uri} yet.")
 
 
 def _created(inbox: Inbox) -> Table:
@@ -150,13 +157,13 @@ def _note_blocked(ledger: Ledger, inbox: Inbox, removed: set[str]) -> None:
             note_faults(ledger, BLOCKED, blocked)
 
 
-def _written_by_laptops(objects: Objects) -> list[str]:
-    """The table's files of the first format."""
+def _written_by_laptops(objects: Objects) -> list[str] | None:
+    """The table's files of the first format, or None if there is no table."""
     store = objects.store
     version, state, paths = _last_seen.get(store.uri, (0, "", []))
     if not state.endswith(" None") or _log_state(store, version) != state:
         if (table := Table.find(objects)) is None:
-            return []
+            return None
         version = table.delta.version()
         paths = [file.path for file in table.files() if is_first_format(file.partition)]
         _last_seen[store.uri] = version, _log_state(store, version), paths

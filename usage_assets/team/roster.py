@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from fnmatch import fnmatchcase
+from hashlib import blake2b
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
@@ -10,9 +11,8 @@ from usage_assets.ledger.archive import insert_rows
 from usage_assets.ledger.ingest import Ingested, Progress
 from usage_assets.ledger.removals import person_key, removed_keys
 from usage_assets.ledger.warehouse import Ledger
-from usage_assets.paths import expanded
 from usage_assets.readers import UnreadableError
-from usage_assets.team.membership import memberships
+from usage_assets.team.membership import Membership, memberships
 
 
 class Roster:
@@ -24,25 +24,23 @@ class Roster:
         self.team = config.team
 
     def version(self) -> str:
-        try:
-            found = self.team.people and expanded(self.team.people).stat()
-        except OSError as error:
-            raise self._outage(error) from None
-        return f"{found.st_size} {found.st_mtime_ns}" if found else ""
+        """By what the file says, so that a faulty one is the same outage here as in `read`."""
+        spans = self._memberships() if self.team.people else None
+        return blake2b(repr(spans).encode(), digest_size=8).hexdigest() if spans else ""
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         _level(ledger, "cost_centres", _cost_centres(ledger))
-        try:
-            spans = memberships(self.team)
-        except (OSError, UnreadableError) as error:
-            raise self._outage(error) from None
+        spans = self._memberships()
         removed = removed_keys(ledger)
         _level(ledger, "team_members", {s for s in spans if person_key(s.person) not in removed})
         return Ingested()
 
-    def _outage(self, error: Exception) -> OutageError:
-        cause = error.strerror if isinstance(error, OSError) else error
-        return OutageError(f"Cannot read the teams in {self.team.people}: {cause}.")
+    def _memberships(self) -> list[Membership]:
+        try:
+            return memberships(self.team)
+        except (OSError, UnreadableError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise OutageError(f"Cannot read the teams in {self.team.people}: {cause}.") from None
 
 
 def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
