@@ -130,7 +130,8 @@ def test_a_delta_table_is_judged_by_its_commits_and_daily_rows(machine, set_cloc
 
 
 def test_a_silent_machine_is_late_and_then_missing(machine, set_clock):
-    machine.rows("insert into machine_coverage values ('ana', 'laptop', '2026-05-01')")
+    columns = "person, machine, last_push_at"
+    machine.rows(f"insert into machine_coverage ({columns}) values ('ana', 'laptop', '2026-05-01')")
     for now, expected in (("02", (0, ["ok"])), ("05", (0, ["late"])), ("20", (1, ["missing"]))):
         set_clock(f"2026-05-{now}")
         assert statuses(machine, "machine") == expected

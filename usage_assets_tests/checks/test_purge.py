@@ -101,9 +101,9 @@ def test_old_dbt_artefacts_go_and_its_cache_stays(machine):
 
 def test_a_data_folder_that_cannot_be_written_gets_one_message(machine):
     # A folder in the lock's place refuses root too, as permissions would not.
-    (machine.home.path / "purge.lock").mkdir()
+    machine.home.own("purge.lock").mkdir()
 
     result = machine.invoke("purge")
 
     assert result.exit_code == 1
-    assert result.stderr.startswith(f"Error: Cannot use {machine.home.path / 'purge.lock'}")
+    assert result.stderr.startswith(f"Error: Cannot use {machine.home.own('purge.lock')}")

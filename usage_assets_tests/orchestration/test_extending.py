@@ -37,7 +37,7 @@ def test_a_mart_a_view_a_source_test_and_a_singular_test_join_the_graph(machine,
     shutil.copytree(models, models / "target")
     theirs = sorted(models.rglob("*"))
 
-    assert "subagent_mart      1 row" in machine.invoke("refresh").output
+    assert "subagent_mart 1 row" in " ".join(machine.invoke("refresh").output.split())
 
     assert list(read_mart("subagent").calls) == [1]
     assert [last_metadata(machine, "subagent_mart", day)["cost_usd"] for day in (4, 5)] == [0, 0.03]

@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -184,8 +185,10 @@ def test_the_published_file_is_in_the_format_of_duckdb_1_0(machine):
 
 
 def test_marts_that_windows_will_not_replace_fail_no_run(machine, monkeypatch, caplog):
-    def refuse(draft, target):
-        raise PermissionError(13, "Access is denied")
+    def refuse(draft, target, replace=Path.replace):
+        if target == machine.home.marts:
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, target)
 
     machine.write(CLAUDE_LOG, call("A", 4))
     build(machine)

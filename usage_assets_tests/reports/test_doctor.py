@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from usage_assets.ledger import freshness
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call, claude_prompt
 from usage_assets_tests.reports.events import printed
 
@@ -41,7 +42,9 @@ def test_the_lines_it_suggests_price_the_model(shop):
 
 def test_it_names_a_mart_that_lags(shop):
     shop.catch_up()
-    shop.rows("insert into mart_watermark values ('daily_mart', 1, now())")
+    with shop.ledger() as ledger:
+        freshness.record_built(ledger, ["daily_mart"])
+        ledger.set_state(marts=["daily_mart", "session_mart"])
     shop.append(CLAUDE_LOG, claude_call("new"))
 
     marts = {r["subject"]: r["detail"] for r in printed(shop, "doctor") if r["section"] == "marts"}
