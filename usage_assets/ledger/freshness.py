@@ -59,8 +59,13 @@ def first_run(
     for task in find_backlog(ledger, found).tasks:
         written = datetime.fromtimestamp(min(max(task.file.modified_ns / 1e9, 0), now), zone).date()
         likely |= {written} if days.first <= written <= days.last else set()
-    if force:
-        return Days(min(likely), days.last)
+    # Pushes mostly bring the days since the latest call.
+    has_pushes = versions.get("team") != ledger.state().materialized_versions.get("team")
+    if has_pushes and ledger.config.team.source:
+        latest = ledger.value("select max(day) from usage_events where day between ? and ?", days)
+        likely |= {latest or days.first, days.last}
+    if force or has_pushes:
+        return Days(min(likely, default=days.last), days.last)
     return as_runs(likely or [days.last])[-1]
 
 

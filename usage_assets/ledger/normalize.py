@@ -22,6 +22,7 @@ from usage_assets.sql_files import sql
 
 ROWS_PER_CHUNK = 80_000
 FILES_LIKE_A_CHUNK = 50_000
+LARGE_ARCHIVE_ROWS = 4_000_000
 # Enough to single out a few calls, and soon over for rules that fail on all.
 MOST_HALVINGS = 64
 _RULE_ERRORS = (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError)
@@ -105,6 +106,8 @@ def _chunks(ledger: Ledger) -> list[tuple[str, list[tuple[int, int]]]]:
     # The scan of very many files holds much of the memory that a chunk would have had.
     files = ledger.value("select count(*) from source_files")
     rows = ROWS_PER_CHUNK // (1 + min(files // FILES_LIKE_A_CHUNK, 3))
+    # Each chunk searches the whole archive for its keys, so a company's must be fewer and larger.
+    rows *= 1 + min(ledger.value("select count(*) from raw_messages") // LARGE_ARCHIVE_ROWS, 4)
     for provider, first, last, size in ledger.db.execute(
         "select provider, min(place), max(place), count(*) from stale_keys "
         "group by provider, place // ? order by all",

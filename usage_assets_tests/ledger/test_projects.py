@@ -61,15 +61,15 @@ def test_each_session_has_the_repository_that_its_folder_held_then(machine):
     ) == [{"held": ["x.io/one/app", "x.io/one/app", "x.io/two/app"]}]
 
 
-@pytest.mark.parametrize("spelling", ["e:/work/shop/", "/E:/work/shop", r"\\?\E:\Work\Shop"])
+@pytest.mark.parametrize("spelling", ["e:/code/shop/", "/E:/code/shop", r"\\?\E:\Code\Shop"])
 def test_a_windows_folder_is_one_project_however_it_is_spelled(machine, spelling):
     lines = [
         logs.claude_call(session, sessionId=session, cwd=cwd)
-        for session, cwd in [("a", r"E:\work\shop"), ("b", spelling)]
+        for session, cwd in [("a", r"E:\code\shop"), ("b", spelling)]
     ]
     machine.write(logs.CLAUDE_LOG, *lines)
 
-    assert [name.lower() for name in set(projects(machine).values())] == [r"e:\work\shop"]
+    assert [name.lower() for name in set(projects(machine).values())] == [r"e:\code\shop"]
 
 
 def test_a_project_that_a_team_named_keeps_its_name_beside_a_local_checkout(machine):
