@@ -116,7 +116,7 @@ def test_a_failed_run_is_retried_with_longer_pauses_that_news_does_not_wait_for(
 
     daemon.record(Status.FAILURE)
     machine.append(CLAUDE_LOG, call("B", 5))
-    assert daemon.tick(after=1)[1].startswith("logs changed")
+    assert daemon.tick(after=1) == (TODAY, "no run has read the sources yet")
 
 
 def test_an_interrupted_range_is_retried_as_it_was_and_a_run_with_no_days_as_today(machine, daemon):
