@@ -89,13 +89,6 @@ class Push:
             self.objects.put(path, content)
 
 
-def push_configured(home: Home, config: Config) -> str:
-    """Push what the ledger has to [team] destination, and say what was sent."""
-    with prepared(home, config, config.team.destination or "") as push:
-        push.send()
-        return f"Sent {push.summary()}"
-
-
 @contextmanager
 def prepared(home: Home, config: Config, uri: str) -> Iterator[Push]:
     """Compare the ledger with the inbox. Nothing is written to the store."""
