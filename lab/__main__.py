@@ -40,8 +40,8 @@ def main(only: tuple[str, ...], no_install: bool, workdir: Path, names: tuple[st
     installs, faulty = (workdir / "agents").resolve(), []
     for agent in (AGENTS[name] for name in names or AGENTS):
         try:
-            if not no_install:
-                install(agent, installs)
+            for needed in () if no_install else (agent, *agent.drives):
+                install(needed, installs)
         except subprocess.CalledProcessError:
             faulty.append(f"{agent.name} (not installed)")
             continue

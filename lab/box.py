@@ -1,5 +1,6 @@
 """The little of the machine that an agent can see."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from lab.script import PROMPT, Agent
@@ -9,19 +10,20 @@ HOME = "/home/dev"
 PROJECT = "beakers"
 
 
-def box(agent: Agent, installs: Path, home: Path) -> list[str]:
+def box(cast: Sequence[Agent], installs: Path, home: Path) -> list[str]:
     """A command prefix under which only system programs, the installs and `home` exist."""
-    programs = [installs / name / "node_modules/.bin" for name in (agent.name, "node")]
+    folders = [installs / name for name in (*(agent.name for agent in cast), "node")]
+    programs = [folder / place for folder in folders for place in ("node_modules/.bin", "bin")]
     variables = {
         "HOME": HOME,
-        "PATH": ":".join(map(str, [*programs, installs / agent.name / "bin", "/usr/bin"])),
+        "PATH": ":".join(map(str, [*programs, "/usr/bin"])),
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "PROMPT": PROMPT,
-        **agent.environment,
+        **{name: value for agent in cast for name, value in agent.environment.items()},
     }
     system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ssl", str(installs)]
-    if (python := installs / agent.name / "bin/python").exists():
+    if (python := folders[0] / "bin/python").exists():
         system.append(str(python.resolve().parent.parent))
     return [
         *("bwrap", "--unshare-all", "--share-net", "--die-with-parent", "--new-session"),

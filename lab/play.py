@@ -44,8 +44,11 @@ def play(agent: Agent, scenario: str, installs: Path, run: Path) -> None:
 def _play_offline(agent: Agent, scenario: str, installs: Path, run: Path) -> None:
     if not all(name == "lo" or _is_down(name) for _, name in socket.if_nameindex()):
         raise SystemExit("Agents are only run where there is no network but loopback.")
-    _furnish(run / "home", agent.settings)
-    prefix = box(agent, installs, run / "home")
+    home, cast = run / "home", agent.cast(scenario)
+    (home / PROJECT).mkdir(parents=True)
+    for member in cast:
+        _furnish(home, member.settings)
+    prefix = box(cast, installs, home)
     with Service(agent, scenario, run) as service:
         Thread(target=service.serve_forever, daemon=True).start()
         for step in (Step(_NEW_REPOSITORY), *agent.scenarios[scenario]):
@@ -60,7 +63,6 @@ def _is_down(interface: str) -> bool:
 
 
 def _furnish(home: Path, settings: Mapping[str, object]) -> None:
-    (home / PROJECT).mkdir(parents=True)
     for name, content in settings.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(content if isinstance(content, str) else json.dumps(content))

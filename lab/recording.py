@@ -94,7 +94,8 @@ def recordings(agent: str = "*", scenario: str = "*") -> list[Recording]:
 
 def record(agent: Agent, scenario: str, version: str, run: Path) -> Recording:
     home, export = run / "home", run / "otel.jsonl"
-    paths = sorted({path for glob in agent.logs for path in home.glob(glob) if path.is_file()})
+    globs = [glob for member in agent.cast(scenario) for glob in member.logs]
+    paths = sorted({path for glob in globs for path in home.glob(glob) if path.is_file()})
     return Recording(
         agent.name,
         scenario,

@@ -73,6 +73,12 @@ class Agent:
     without_reasoning: Sequence[str] = ()
     # It logs cache writes as plain input.
     hides_cache_writes: bool = False
+    # The agents that it can hand its turns to. Each has a scenario that is named after it.
+    drives: Sequence["Agent"] = ()
+
+    def cast(self, scenario: str) -> list["Agent"]:
+        """The agents that take part in a scenario."""
+        return [self, *(agent for agent in self.drives if agent.name == scenario)]
 
 
 def program(name: str) -> str:

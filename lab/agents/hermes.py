@@ -1,9 +1,13 @@
+from lab.agents.codex import CODEX
 from lab.script import TASK, Agent, Reply, SideCall, Step, common_scenarios, use
 from lab.service import KEY, URL
 
 _START = 'hermes chat --yolo -Q -q "$PROMPT"'
 _RESUME = f"{_START} -c"
 _LIST = use("terminal", command="ls")
+_OPENAI = f"OPENAI_API_KEY={KEY} OPENAI_BASE_URL={URL}/v1"
+_SET = "hermes config set model"
+_USE_CODEX = f"{_SET}.provider openai-api && {_SET}.api_mode codex_app_server"
 
 HERMES = Agent(
     name="hermes",
@@ -29,7 +33,14 @@ HERMES = Agent(
         "compaction": [
             Step(_START, [*[_LIST] * 6, Reply(tool=_LIST.tool, context_tokens=180_000)])
         ],
+        "codex": [
+            Step(_START),
+            Step(_USE_CODEX),
+            Step(f"{_OPENAI} {_RESUME} -m gpt-5.5", [use("exec_command", cmd="ls")]),
+            Step(f"{_OPENAI} {_RESUME} -m gpt-5.5"),
+        ],
     },
+    drives=[CODEX],
     side_calls=[SideCall("compaction", "You are a summarization agent")],
     unlogged=["killed"],
 )

@@ -1,7 +1,10 @@
 """A call that two agents logged counts once."""
 
 import pytest
+from msgspec.structs import replace
 
+from lab.recording import recordings
+from lab.verdict import differences
 from usage_assets_tests import logs
 from usage_assets_tests.agents import records as r
 
@@ -71,3 +74,56 @@ def test_a_drivers_note_counts_where_the_call_itself_is_not_logged(machine):
     machine.write(OPENCLAW_LOG, report("claude-cli", 5, 900, 100))
 
     assert [event["provider"] for event in machine.events()] == ["claude", "claude", "openclaw"]
+
+
+def hermes_and_codex():
+    """A real run in which Hermes hands two turns to Codex: its files by agent, and its bill."""
+    [run] = recordings("hermes", "codex")
+    hermes = {r.HERMES_DB: run.files.pop(r.HERMES_DB)}
+    return {"hermes": replace(run, files=hermes), "codex": run}, run.bill
+
+
+@pytest.mark.parametrize("order", [("hermes", "codex"), ("codex", "hermes")], ids=" then ".join)
+def test_a_turn_that_hermes_hands_to_codex_counts_under_codex(machine, order):
+    files, bill = hermes_and_codex()
+    own, *handed_over = bill
+    alone = {"codex": handed_over, "hermes": [own, *handed_over[1:]]}
+
+    files[order[0]].lay(machine.user_home)
+    # Hermes is told only of a turn's last call.
+    assert differences(alone[order[0]], machine.events()) == []
+    files[order[1]].lay(machine.user_home)
+    events = machine.events()
+
+    assert differences(bill, events) == []
+    assert [event["provider"] for event in events] == ["hermes", "codex", "codex", "codex"]
+
+
+@pytest.mark.parametrize("has_models", [True, False], ids=["0.19", "0.18"])
+def test_a_hermes_total_keeps_its_own_calls_beside_those_of_codex(machine, has_models):
+    def hermes(later, finish_reason, input, cached, output):
+        counters = {"input_tokens": input, "cache_read_tokens": cached, "output_tokens": output}
+        counters |= {"cache_write_tokens": 0, "billing_provider": "openai-codex"}
+        reply = {"id": later, "session_id": "s-1", "role": "assistant"}
+        reply |= {"timestamp": r.SECONDS + later, "finish_reason": finish_reason}
+        r.store(machine, r.HERMES_DB, "messages", **reply)
+        r.store(machine, r.HERMES_DB, "sessions", **r.hermes_session() | counters)
+        if has_models:
+            usage = r.hermes_usage(first_seen=r.SECONDS + 3, last_seen=r.SECONDS + later + 0.1)
+            r.store(machine, r.HERMES_DB, "session_model_usage", **usage | counters)
+        return sorted(
+            (e["provider"], e["input_tokens"], e["cache_read_tokens"], e["output_tokens"])
+            for e in machine.events()
+        )
+
+    for thread, originator, later in ((1, "hermes", 2), (2, "codex_cli_rs", 2.5)):
+        machine.write(
+            f".codex/sessions/{thread}.jsonl",
+            *logs.codex_start(f"t-{thread}", at=r.iso(), originator=originator),
+            logs.codex_line("event_msg", r.iso(), type="user_message"),
+            logs.codex_record(f"r-{thread}", (1000 * thread, 600, 50), f"t-{thread}", r.iso(later)),
+        )
+    codex = [("codex", 400, 600, 50), ("codex", 1400, 600, 50)]
+
+    assert hermes(3, None, 1000, 600, 50) == codex
+    assert hermes(60, "stop", 1007, 680, 59) == [*codex, ("hermes", 7, 80, 9)]

@@ -23,6 +23,15 @@ amended as (
     where load_id < $load and role = 'call'
 ),
 
+-- A driver's total holds calls of Codex, which its rules take out once they are read.
+drivers as (
+    select provider, match_key, rowid as place
+    from raw_messages
+    where kind = 'reply' and ts >= (
+        select min(ts) from raw_messages where load_id >= $load and provider = 'codex'
+    )
+),
+
 withdrawn as (
     select provider, match_key, 0 as place from withdrawn_keys where load_id >= $load
 )
@@ -30,6 +39,6 @@ withdrawn as (
 select provider, match_key, min(place) as place
 from (
     select provider, match_key, place from added
-    union all from sums union all from amended union all from withdrawn
+    union all from sums union all from amended union all from drivers union all from withdrawn
 )
 group by provider, match_key

@@ -54,6 +54,8 @@ class Rollout(Struct, omit_defaults=True):
     is_compacting: bool = False
     # The first reader took a tier that was left out for the one before.
     revision: int = 0
+    # Hermes adds the calls of a thread that it drives to totals of its own.
+    driver: str | None = None
 
     def parse(self, line: Line, log: Log) -> Iterator[Message]:
         payload = line.payload
@@ -92,7 +94,8 @@ class Rollout(Struct, omit_defaults=True):
         elif kind in _TOOL_CALLS and payload.name and payload.name not in self.tools:
             self.tools.append(payload.name)
         elif kind == "user_message" or (payload.item and payload.item.type == "UserMessage"):
-            yield self._message(line, log, self.turn or str(line.timestamp), role="prompt")
+            turn = self.turn or str(line.timestamp)
+            yield self._message(line, log, turn, role="prompt", kind=self.driver)
 
     def _choose_tier(self, tier: str | None) -> None:
         """The settings are written whole, and leave the tier out when none is asked for."""
@@ -112,6 +115,7 @@ class Rollout(Struct, omit_defaults=True):
         self.branch = meta.git.branch if meta.git else None
         self.subagent_type = _subagent_type(subagent)
         is_subagent = bool(subagent or spawner) or meta.thread_source == "subagent"
+        self.driver = "hermes" if meta.originator == "hermes" and not is_subagent else None
         return self._message(
             line,
             log,

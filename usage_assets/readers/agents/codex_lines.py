@@ -78,6 +78,7 @@ class Payload(Record):
     cwd: str | None = None
     git: Git | None = None
     source: Any = None
+    originator: Any = None
     thread_source: Any = None
     history_base: Any = None
     forked_from_id: str | None = None
