@@ -171,7 +171,8 @@ def test_a_rate_that_matches_no_model_gets_a_warning(machine, history):
 
 def test_reports_and_budgets_say_what_is_not_sure(machine, history, set_clock):
     set_clock("2026-05-31T12:00")
-    cut_off = logs.claude_call("cut", body={"stop_reason": None})
+    opening = {"input_tokens": 5990, "output_tokens": 2}
+    cut_off = logs.claude_call("cut", usage=opening, body={"stop_reason": None})
     machine.append(logs.CLAUDE_LOG, cut_off, logs.claude_call("guess", model="router"))
     machine.configure("""
         budgets = {monthly_usd = 100}

@@ -158,9 +158,11 @@ def test_only_reported_usage_counts(machine):
 
 
 def test_a_call_that_never_got_its_final_usage_is_flagged(machine):
-    machine.write(CLAUDE_LOG, claude_call(body={"stop_reason": None}))
+    for name, output in (("opening", 72), ("final", 339)):
+        usage = {"output_tokens": output}
+        machine.append(CLAUDE_LOG, claude_call(name, usage=usage, body={"stop_reason": None}))
 
-    assert machine.events()[0]["caveat"] == "partial"
+    assert {e["output_tokens"]: e["caveat"] for e in machine.events()} == {72: "partial", 339: None}
 
 
 def test_the_archive_keeps_prompts_and_tool_names(machine):

@@ -13,7 +13,7 @@ def details(findings, section):
 
 def test_it_accounts_for_folders_duplicates_skips_and_dates(shop, set_clock):
     set_clock("2026-06-01 12:00")
-    partial = claude_call("F", body={"stop_reason": None})
+    partial = claude_call("F", usage={"output_tokens": 2}, body={"stop_reason": None})
     old = claude_call("G", at="2024-12-01T00:00:00Z")
     shop.append(CLAUDE_LOG, b'{"type": "assistant", "message": {"usage": SECRET\n', partial, old)
     shop.append(CLAUDE_LOG, claude_call("B", uuid="again"))

@@ -10,7 +10,8 @@ with reused_ids as (
 )
 
 select
-    * replace (if(stop_reason is null, 'partial', caveat) as caveat),
+    -- A stream opens with a small output count. Older versions log the final one with no reason.
+    * replace (if(stop_reason is null and output_tokens <= 100, 'partial', caveat) as caveat),
     concat_ws(
         ':',
         message_id,
