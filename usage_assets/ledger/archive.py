@@ -1,4 +1,4 @@
-"""Adds rows to the archive. Nothing here removes one."""
+"""Adds rows to the archive. Nothing here removes one that it had."""
 
 from collections.abc import Iterable
 
@@ -9,26 +9,36 @@ from usage_assets.ledger import directories
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
 
+_UNARCHIVED = "staged anti join raw_messages using (record_key, ts)"
+_IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
 
-def archive_staged(ledger: Ledger) -> int:
+
+def archive_staged(ledger: Ledger, messages: str = _UNARCHIVED) -> int:
     """Move the new rows of the temporary table `staged` to the archive, and count the messages.
 
     `staged` has the fields of a Message, null for a default, and provider, account, person,
     machine, record_key, source_root and source_path. Call this inside the transaction that
     records how far the source has been read.
+
+    A large batch is quicker if its calls and prompts come straight from `messages`, a relation of
+    the same shape. `staged` then needs only those that name a repository, and one for each cwd.
     """
     load_id = ledger.state().load + 1
     if ledger.value("select exists (from team_removals)"):
         # A vendor's export goes on listing them.
-        ledger.db.execute("delete from staged where sha256(person)[:16] in (from team_removals)")
+        ledger.db.execute(f"delete from staged where {_IS_REMOVED}")
+        messages = f"(from {messages} where person is null or not {_IS_REMOVED})"
     if ledger.value("select bool_or(role = 'limits') from staged"):
         ledger.db.execute(sql("archive_limits"))
-    ledger.db.execute("alter table staged drop column if exists limits")
-    news = directories.look_again(ledger, load_id)
-    added: int = ledger.value(sql("archive_messages"), {"load": load_id, "now": clock.now()})
+    news, reused = directories.look_again(ledger, load_id)
+    now, values = clock.now(), {"load": load_id, "reused": msgspec.json.encode(reused).decode()}
+    query = sql("archive_messages").replace("{messages}", messages)
+    added: int = ledger.value(query, values | {"now": now})
+    if added:
+        added -= ledger.value(sql("drop_twice_archived"), {"now": now})
     has_sessions = ledger.value("select bool_or(role = 'session') from staged")
     if has_sessions:
-        has_sessions = ledger.value(sql("archive_sessions"), {"load": load_id})
+        has_sessions = ledger.value(sql("archive_sessions"), values)
     if news:
         ledger.db.execute(
             "delete from directories where cwd in (select unnest(?::json::varchar[]))",

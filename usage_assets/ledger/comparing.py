@@ -20,12 +20,12 @@ _NEAR = timedelta(days=1)
 
 def compare(ledger: Ledger, load_id: int, *, anew: bool) -> None:
     """Bring `echoes` and `tallies` up to date, and add the calls that they change to stale_keys."""
-    _set_variables(ledger, load=load_id, since_load=0 if anew else load_id)
+    ledger.set_variables(load=load_id, since_load=0 if anew else load_id)
     with ledger.transaction():
         if anew:
             ledger.db.execute("delete from echoes; delete from tallies")
         for first, last in _spans_of_news(ledger):
-            _set_variables(ledger, first_ts=first - _NEAR, last_ts=last + _NEAR)
+            ledger.set_variables(first_ts=first - _NEAR, last_ts=last + _NEAR)
             # The survey has a column for each search, which says whether it could find anything.
             [survey] = ledger.rows(sql("survey_nearby"))
             for query, is_needed in survey.items():
@@ -33,11 +33,6 @@ def compare(ledger: Ledger, load_id: int, *, anew: bool) -> None:
                     ledger.db.execute(sql(query))
         _compare_tallies(ledger)
     ledger.db.execute(sql("find_keys_of_comparisons"), {"load": load_id})
-
-
-def _set_variables(ledger: Ledger, **values: object) -> None:
-    for name, value in values.items():
-        ledger.db.execute(f"set variable {name} = ?", [value])
 
 
 def _spans_of_news(ledger: Ledger) -> list[tuple[datetime, datetime]]:

@@ -72,8 +72,8 @@ def attached(
                 ) from None
             time.sleep(0.1)
     try:
-        with engine.cursor() as db:
-            yield db.execute(f"use {name}; set enable_progress_bar = false")
+        with cursor_on(engine, name) as db:
+            yield db
     finally:
         # A failed write may have invalidated the database; that first error is the one to show.
         with suppress(duckdb.Error):
@@ -81,6 +81,11 @@ def attached(
         # DuckDB makes its log readable by all, and the folder may be a shared one.
         with suppress(OSError):
             log_of(path).chmod(0o600)
+
+
+def cursor_on(engine: Connection, name: str = "warehouse") -> Connection:
+    """A connection with transactions and temporary tables of its own."""
+    return engine.cursor().execute(f"use {name}; set enable_progress_bar = false")
 
 
 def is_damage(error: BaseException | None) -> bool:

@@ -16,9 +16,9 @@ class Directory(Struct):
     load_id: int
 
 
-def look_again(ledger: Ledger, load_id: int) -> list[Directory]:
-    """The directories of `staged` of which there is news. Stamps the rows of a reused one."""
-    news = []
+def look_again(ledger: Ledger, load_id: int) -> tuple[list[Directory], dict[str, str | None]]:
+    """The directories of `staged` of which there is news, and what each reused one now holds."""
+    news, reused = [], {}
     for cwd, logged, folder, was_checkout, known in ledger.db.execute(
         """
         select cwd, logged, folder, is_checkout, repository
@@ -30,13 +30,10 @@ def look_again(ledger: Ledger, load_id: int) -> list[Directory]:
     ).fetchall():
         now = projects.resolve(cwd)
         if known and now.repository not in (None, known):
-            ledger.db.execute(
-                "update staged set repository = ? where cwd = ? and repository is null",
-                [now.repository, cwd],
-            )
+            reused[cwd] = now.repository
         path = now.path if now.is_checkout or folder is None else folder
         is_checkout = now.is_checkout or bool(was_checkout)
         repository = known or now.repository or logged
         if (path, is_checkout, repository) != (folder, was_checkout, known):
             news.append(Directory(cwd, path, path, is_checkout, repository, load_id))
-    return news
+    return news, reused

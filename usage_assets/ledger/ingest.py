@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import astuple, dataclass
 from hashlib import blake2b
 from operator import add
+from pathlib import Path
 from sys import intern
 from typing import Any
 
@@ -15,14 +16,14 @@ import msgspec
 from usage_assets import clock
 from usage_assets.ledger import doubts, faults
 from usage_assets.ledger.archive import archive_staged, insert_rows
-from usage_assets.ledger.reading import FileState, Part, Task, storable
+from usage_assets.ledger.reading import FileState, Part, Reading, Task, joined, storable
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.ledger.workers import read_files
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import Found, Scan
 from usage_assets.sql_files import sql
 
-BATCH_BYTES = 44 << 20
+BATCH_BYTES = 128 << 20
 # However small a file is, recording how far it was read takes memory.
 BATCH_FILES = 3000
 
@@ -150,28 +151,29 @@ def _batches(
 
 def _commit(ledger: Ledger, batch: list[Part]) -> int:
     latest = {reading.task.number: reading for part in batch for reading in part.readings}
-    paths = [glob.escape(str(part.path)) for part in batch if part.size_bytes]
-    if paths:
-        files = [
-            (
-                number,
-                read.state.provider,
-                read.task.file.root.account,
-                read.state.root,
-                read.state.path,
-            )
-            for number, read in latest.items()
-        ]
-        parameters = {"paths": paths, "files": msgspec.json.encode(files).decode()}
-        ledger.db.execute(sql("stage_batch"), parameters)
-    for part in batch:
-        part.path.unlink()
-    if not paths and all(reading.state == reading.task.before for reading in latest.values()):
-        return 0  # Still unreadable, for the same reason.
-    with ledger.transaction():
-        _record_files(ledger, [reading.state for reading in latest.values()], [])
-        doubts.note_growth(ledger, latest.values())
-        return archive_staged(ledger) if paths else 0
+    has_rows = any(part.size_bytes for part in batch)
+    with joined(batch) as (messages, notes):
+        if has_rows:
+            _stage(ledger, latest, messages, notes)
+        elif all(reading.state == reading.task.before for reading in latest.values()):
+            return 0  # Still unreadable, for the same reason.
+        with ledger.transaction():
+            _record_files(ledger, [reading.state for reading in latest.values()], [])
+            doubts.note_growth(ledger, latest.values())
+            return archive_staged(ledger, "part_rows(getvariable('messages'))") if has_rows else 0
+
+
+def _stage(ledger: Ledger, latest: dict[int, Reading], messages: Path, notes: Path) -> None:
+    files = [
+        (number, read.state.provider, read.task.file.root.account, read.state.root, read.state.path)
+        for number, read in latest.items()
+    ]
+    ledger.set_variables(
+        files=msgspec.json.encode(files).decode(),
+        messages=glob.escape(str(messages)),
+        notes=glob.escape(str(notes)),
+    )
+    ledger.db.execute(sql("stage_batch"))
 
 
 def _record_files(ledger: Ledger, states: list[FileState], gone: list[tuple[str, str]]) -> None:

@@ -5,10 +5,12 @@ Workers import this module, so it must not import DuckDB.
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -60,8 +62,17 @@ class Reading:
 class Part:
     readings: list[Reading]
     # JSON lines: each a Message, its record_key, and its task's number as `file`.
-    path: Path
+    # The calls and prompts are in `messages`, and the rows of the table `staged` in `notes`.
+    messages: Path
+    notes: Path
     size_bytes: int
+
+
+class _Rows(NamedTuple):
+    messages: bytearray
+    notes: bytearray
+    # The archive would drop a repeat too, at greater cost.
+    keys: set[int]
 
 
 def storable(path: str) -> str:
@@ -70,13 +81,29 @@ def storable(path: str) -> str:
 
 
 def read_part(tasks: list[Task], path: Path) -> Part:
-    rows = bytearray()
+    rows = _Rows(bytearray(), bytearray(), set())
     readings = [_read(task, rows) for task in tasks]
-    path.write_bytes(rows)
-    return Part(readings, path, len(rows))
+    notes = path.with_suffix(".notes.jsonl")
+    return Part(
+        readings, path, notes, path.write_bytes(rows.messages) + notes.write_bytes(rows.notes)
+    )
 
 
-def _read(task: Task, rows: bytearray) -> Reading:
+@contextmanager
+def joined(parts: list[Part]) -> Iterator[tuple[Path, Path]]:
+    """All the messages in one file and all the notes in another, which DuckDB reads quicker."""
+    kinds = [part.messages for part in parts], [part.notes for part in parts]
+    for first, *rest in kinds:
+        with first.open("ab") as whole:
+            for path in rest:
+                whole.write(path.read_bytes())
+                path.unlink()
+    yield parts[0].messages, parts[0].notes
+    parts[0].messages.unlink()
+    parts[0].notes.unlink()
+
+
+def _read(task: Task, rows: _Rows) -> Reading:
     file, before = task.file, task.before
     reader = installed_readers()[0][file.root.provider]
     state = FileState(
@@ -111,11 +138,13 @@ def _read(task: Task, rows: bytearray) -> Reading:
     return reading
 
 
-def _encode_rows(messages: Iterator[Message], log: Log, reading: Reading, rows: bytearray) -> None:
+def _encode_rows(messages: Iterator[Message], log: Log, reading: Reading, rows: _Rows) -> None:
     state = reading.state
     # With the root in the key, a call found under two accounts is kept for each.
     origin = blake2b(f"{state.provider}\0{state.root}\0".encode(), digest_size=8)
     ending = b',"record_key":%%d,"file":%d}\n' % reading.task.number
+    bulk, notes, keys = rows
+    folders: set[str | None] = set()
     for message in messages:
         # Checked here, where a bad value costs one record and not the whole load.
         try:
@@ -131,6 +160,16 @@ def _encode_rows(messages: Iterator[Message], log: Log, reading: Reading, rows: 
             continue
         digest = origin.copy()
         digest.update(row)
-        rows += row[:-1]
-        rows += ending % int.from_bytes(digest.digest())
-        state.calls += message.role == "call"
+        key, role = int.from_bytes(digest.digest()), message.role
+        state.calls += role == "call"
+        if key in keys:
+            continue
+        keys.add(key)
+        row = row[:-1] + ending % key
+        if role != "call" and role != "prompt":
+            notes += row
+            continue
+        bulk += row
+        if message.repository or message.cwd not in folders:
+            folders.add(message.cwd)
+            notes += row

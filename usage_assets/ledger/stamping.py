@@ -14,7 +14,7 @@ from usage_assets.ledger.warehouse import Ledger
 from usage_assets.stampers import Page, Stamper
 
 PAGE_ROWS = 1000
-_COLUMN_NAME = re.compile(r"(?!rowid$|stored_row$)[a-z_][a-z0-9_]{0,62}")
+_COLUMN_NAME = re.compile(r"(?!rowid$)[a-z_][a-z0-9_]{0,62}")
 
 logger = logging.getLogger(__name__)
 

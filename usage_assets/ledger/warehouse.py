@@ -53,6 +53,11 @@ class Ledger:
         rows = self.db.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
+    def set_variables(self, **values: object) -> None:
+        """For `getvariable`, which serves where a parameter cannot: in a view, or a script."""
+        for name, value in values.items():
+            self.db.execute(f"set variable {name} = ?", [value])
+
     def state(self) -> State:
         entries = self.db.execute("select key, value from ledger_state").fetchall()
         return msgspec.convert({key: msgspec.json.decode(text) for key, text in entries}, State)

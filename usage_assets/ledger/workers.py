@@ -16,7 +16,7 @@ FILES_PER_PART = 1000
 BYTES_WORTH_WORKERS = 96 << 20
 MOST_WORKERS = 5
 # Enough to keep a worker busy while this process commits a batch.
-PARTS_AHEAD = 16
+PARTS_AHEAD = 32
 
 
 def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
@@ -38,13 +38,16 @@ def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
         running: deque[Future] = deque()
         while groups or running:
             unfinished = sum(not future.done() for future in running)
-            for _ in range(min(PARTS_AHEAD, len(groups)) * workers - unfinished):
-                if groups:
-                    running.append(pool.submit(read_part, groups.popleft(), next(paths)))
+            # This process keeps a worker's share of what is left, so that all finish together.
+            while unfinished < min(PARTS_AHEAD, len(groups) - 1) * workers:
+                running.append(pool.submit(read_part, groups.popleft(), next(paths)))
+                unfinished += 1
             if running and (running[0].done() or not groups):
                 yield _requeueing(running.popleft().result(), groups)
             else:
                 yield _requeueing(read_part(groups.popleft(), next(paths)), groups)
+        # They have nothing left to write, and the last batch need not wait for them to exit.
+        pool.shutdown(wait=False)
 
 
 def _grouped(tasks: list[Task]) -> Iterator[list[Task]]:

@@ -117,7 +117,7 @@ def _stage(ledger: Ledger, has_first_format: bool, is_checked: bool) -> None:
 def _withdraw_replaced(ledger: Ledger) -> bool:
     count = 0
     if ledger.value("select bool_or(is_remade or replaces is not null) from staged"):
-        ledger.db.execute("set variable load = ?", [ledger.state().load + 1])
+        ledger.set_variables(load=ledger.state().load + 1)
         if count := ledger.value(sql("withdraw_replaced")):
             ledger.set_state(unprocessed=True)
     ledger.db.execute("alter table staged drop replaces; alter table staged drop is_remade")

@@ -125,7 +125,7 @@ def test_only_new_bytes_are_read(machine):
 def test_large_input_is_read_in_batches_and_chunks(machine, monkeypatch, in_workers):
     monkeypatch.setattr("usage_assets.readers.sources.BYTES_PER_READING", 2000)
     monkeypatch.setattr("usage_assets.ledger.ingest.BATCH_BYTES", 4000)
-    monkeypatch.setattr("usage_assets.ledger.normalize.ROWS_PER_CHUNK", 16)
+    monkeypatch.setattr("usage_assets.ledger.counting.ROWS_PER_CHUNK", 16)
     monkeypatch.setattr("usage_assets.ledger.workers.BYTES_PER_PART", 1)
     if in_workers:
         monkeypatch.setattr("usage_assets.ledger.workers.BYTES_WORTH_WORKERS", 1)
@@ -178,3 +178,18 @@ def test_a_file_that_cannot_be_opened_is_tried_again(machine, monkeypatch):
         assert (machine.events(), faults(machine)) == ([], {"s1.jsonl": "Permission denied"})
 
     assert (machine.totals()["events"], faults(machine)) == (1, {})
+
+
+@pytest.mark.parametrize("bytes_per_part", [1, 1 << 20], ids=["two parts", "one part"])
+def test_a_record_is_archived_once_however_its_copies_arrive(machine, monkeypatch, bytes_per_part):
+    monkeypatch.setattr("usage_assets.ledger.workers.BYTES_PER_PART", bytes_per_part)
+    machine.write(CLAUDE_LOG, A, A, B)
+    machine.write(".claude/projects/x/copy.jsonl", A, B)
+    with machine.ledger() as ledger:
+        assert load(ledger).read.messages == 2
+
+    machine.write(".claude/projects/x/later.jsonl", A, C)
+    with machine.ledger() as ledger:
+        assert load(ledger).read.messages == 1
+        assert load(ledger, force=True).read.messages == 0
+        assert ledger.value("select count(*) from raw_messages") == 3

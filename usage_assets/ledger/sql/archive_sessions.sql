@@ -6,7 +6,7 @@ select distinct
     parent_session_id,
     coalesce(is_subagent, false) as is_subagent,
     cwd,
-    repository,
+    coalesce(repository, ($reused::json::map(varchar, varchar))[cwd]) as repository,
     person,
     machine,
     record_key,

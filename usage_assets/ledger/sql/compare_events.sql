@@ -1,11 +1,4 @@
 -- The derived events that are not stored yet, and the stored ones that are no longer right.
-create or replace temp table stored as
-select rowid as stored_row, *
-from usage_events
-where provider = getvariable('provider') and rowid in (
-    select rowid from usage_events where match_key in (select match_key from chunk_keys)
-);
-
 create or replace temp table incoming as
 select derived.*
 from derived

@@ -17,5 +17,5 @@ with needs as (
 
 select provider, list(distinct frame order by frame)
 from needs
-where match_key in (select match_key from stale_keys)
+where match_key in (select match_key from memory.stale_keys)
 group by provider

@@ -1,5 +1,5 @@
 -- The calls that this load found to be echoes, to have one, or to leave another remainder.
-insert into stale_keys
+insert into memory.stale_keys
 with keys as (
     select provider, unnest([match_key, of_match_key]) as match_key
     from echoes
@@ -10,5 +10,5 @@ with keys as (
 
 select provider, match_key, min(rowid) as place
 from raw_messages
-semi join (from keys anti join stale_keys using (provider, match_key)) using (provider, match_key)
+semi join (from keys anti join memory.stale_keys using (provider, match_key)) using (provider, match_key)
 group by provider, match_key

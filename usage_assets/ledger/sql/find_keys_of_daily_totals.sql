@@ -1,5 +1,5 @@
 -- A new call may be the agent's first, and end the days that imported totals stand for.
-insert into stale_keys by name
+insert into memory.stale_keys by name
 with earliest as (
     select provider, min(ts) as ts
     from raw_messages
@@ -10,5 +10,5 @@ with earliest as (
 select totals.provider, match_key, min(totals.rowid) as place
 from raw_messages as totals
 inner join earliest on totals.provider = earliest.provider and totals.ts > earliest.ts - interval 1 day
-where grain = 'day' and match_key not in (select match_key from stale_keys)
+where grain = 'day' and match_key not in (select match_key from memory.stale_keys)
 group by all

@@ -1,5 +1,5 @@
 -- A day's calls, by the archive and by the events. A zone is less than a day from UTC.
-insert into stale_keys
+insert into memory.stale_keys
 with keys as (
     select provider, match_key, rowid as place
     from raw_messages
@@ -12,5 +12,5 @@ with keys as (
 
 select provider, match_key, coalesce(min(place), 0) as place
 from keys
-anti join stale_keys using (provider, match_key)
+anti join memory.stale_keys using (provider, match_key)
 group by provider, match_key

@@ -1,5 +1,5 @@
 -- News of a session can change how its older calls, and its descendants', are counted or placed.
-insert into stale_keys
+insert into memory.stale_keys
 with recursive family (provider, session_id) as (
     select provider, session_id
     from raw_sessions
@@ -32,5 +32,5 @@ keys as (
 
 select provider, match_key, min(place) as place
 from keys
-anti join stale_keys using (provider, match_key)
+anti join memory.stale_keys using (provider, match_key)
 group by provider, match_key

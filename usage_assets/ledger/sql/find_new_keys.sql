@@ -1,6 +1,6 @@
 -- The calls to derive again. `place` orders them as the archive does, so that a chunk of them is
--- a nearly contiguous scan.
-create or replace temp table stale_keys as
+-- a nearly contiguous scan. Not a temporary table, since two connections read it.
+create or replace table memory.stale_keys as
 with added as (
     select provider, session_id, grain, kind, match_key, rowid as place
     from raw_messages

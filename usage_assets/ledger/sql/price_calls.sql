@@ -1,14 +1,23 @@
--- Each call at the list price in force at its own instant. Rates are per million tokens.
+-- Each call at the list price in force at its own instant.
 -- A view, because copying its rows would take longer than pricing them.
 create or replace temp view derived as
-with rated as (
+-- Rates are stored per million tokens. At the scale of a cost, no product needs rounding.
+with per_token as (
+    select
+        * exclude (input, output, cache_read, cache_write, cache_write_1h),
+        (
+            columns('^(input|output|cache_.*)$') * if(is_us, us_multiplier, 1) * 0.000001
+        )::decimal(19, 12)
+    from rates, (values (false), (true)) as regions (is_us)
+),
+
+rated as (
     select
         calls.*,
         rates.priced_model,
         rates.priced_speed,
         rates.source,
         rates.search_fee,
-        if(calls.region = 'us', rates.us_multiplier, 1) * 0.000001 as scale,
         calls.input_tokens * rates.input as for_input,
         calls.output_tokens * rates.output as for_output,
         calls.cache_read_tokens * rates.cache_read as for_reads,
@@ -17,7 +26,7 @@ with rated as (
         for_input + for_output + for_reads + for_writes as with_cache,
         (calls.input_tokens + calls.cache_read_tokens + calls.cache_create_tokens) * rates.input
         + for_output as without_cache,
-        (with_cache * scale + calls.web_searches * rates.search_fee)::decimal(28, 12) as rated_usd,
+        (with_cache + calls.web_searches * rates.search_fee)::decimal(28, 12) as rated_usd,
         -- A reported cost of zero means a subscription or no price, never a free call.
         coalesce(calls.reported_cost_usd, 0) > 0 and (
             rated_usd is null
@@ -30,9 +39,10 @@ with rated as (
             and round(calls.reported_cost_usd - rated_usd, 6) > 0
         ) as is_reported
     from calls
-    left join rates
+    left join per_token as rates
         on calls.provider = rates.provider
         and calls.model = rates.model and calls.vendor = rates.vendor and calls.speed = rates.speed
+        and (calls.region is not distinct from 'us') = rates.is_us
         and calls.ts >= rates.valid_from and calls.ts < rates.valid_before
         and hour(calls.ts) * 60 + minute(calls.ts) >= rates.minute_from
         and hour(calls.ts) * 60 + minute(calls.ts) < rates.minute_before
@@ -67,11 +77,11 @@ select
     if(is_reported, reported_cost_usd, rated_usd) as cost_usd,
     if(is_reported, 'reported', source) as cost_source,
     reported_cost_usd,
-    if(is_reported, null, for_input * scale)::decimal(28, 12) as input_cost_usd,
-    if(is_reported, null, for_output * scale)::decimal(28, 12) as output_cost_usd,
-    if(is_reported, null, for_reads * scale)::decimal(28, 12) as cache_read_cost_usd,
-    if(is_reported, null, for_writes * scale)::decimal(28, 12) as cache_create_cost_usd,
-    ((without_cache - with_cache) * scale)::decimal(28, 12) as cache_savings_usd,
+    if(is_reported, null, for_input)::decimal(28, 12) as input_cost_usd,
+    if(is_reported, null, for_output)::decimal(28, 12) as output_cost_usd,
+    if(is_reported, null, for_reads)::decimal(28, 12) as cache_read_cost_usd,
+    if(is_reported, null, for_writes)::decimal(28, 12) as cache_create_cost_usd,
+    (without_cache - with_cache)::decimal(28, 12) as cache_savings_usd,
     caveat,
     person,
     machine,

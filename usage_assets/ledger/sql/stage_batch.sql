@@ -1,4 +1,5 @@
-create or replace temp table staged as
+-- The rows in a file of a batch, in the shape that the archive takes.
+create or replace temp macro part_rows(path) as table
 with files as (
     select
         file[1]::integer as file,
@@ -6,13 +7,13 @@ with files as (
         file[3] as account,
         file[4] as source_root,
         file[5] as source_path
-    from unnest($files::json::varchar[][]) as listed (file)
+    from unnest(getvariable('files')::json::varchar[][]) as listed (file)
 )
 
 select
     * exclude (file, reader) replace (coalesce(provider, reader) as provider),
     null::varchar as machine
-from read_ndjson($paths, maximum_object_size = 2097152, hive_partitioning = false, columns = {
+from read_ndjson(path, maximum_object_size = 2097152, hive_partitioning = false, columns = {
     role: varchar, message_id: varchar, session_id: varchar, ts: timestamp,
     revision: integer, response_id: varchar, provider: varchar, person: varchar,
     request_id: varchar, turn_id: varchar, kind: varchar, match_on: varchar,
@@ -29,4 +30,6 @@ from read_ndjson($paths, maximum_object_size = 2097152, hive_partitioning = fals
     limits: 'struct(window_minutes integer, used_percent double, resets_at timestamp)[]',
     record_key: ubigint, file: integer
 })
-left join files using (file)
+left join files using (file);
+
+create or replace temp table staged as from part_rows(getvariable('notes'));
