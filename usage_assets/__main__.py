@@ -1,5 +1,6 @@
 """Where the command starts."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,16 +18,30 @@ def main() -> None:
         from usage_assets.statusline import line
 
         return line.main()
+    has_succeeded = False
+    # Registered first, it runs after every other handler.
+    atexit.register(lambda: _exit_at_once() if has_succeeded else None)
     try:
         from usage_assets import cli
 
         return cli.main()
+    except SystemExit as end:
+        has_succeeded = not end.code
+        raise
     except ModuleNotFoundError as error:
         from usage_assets.edition import explain_missing
 
         if advice := explain_missing(error):
             sys.exit(f"Error: {advice}")
         raise
+
+
+def _exit_at_once() -> None:
+    """Skip taking every module apart, which is a twentieth of a report's time."""
+    for stream in (sys.stdout, sys.stderr):
+        if stream:
+            stream.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Protocol
+
+from msgspec import Struct
 
 from usage_assets.config import Config
 from usage_assets.errors import OutageError
@@ -36,13 +37,12 @@ class Source(Protocol):
         """Archive what is new or, with `force`, all that is still there."""
 
 
-@dataclass
-class Loaded:
-    read: Ingested = field(default_factory=Ingested)
-    changes: Changes = field(default_factory=Changes)
-    versions: dict[str, str] = field(default_factory=dict)
+class Loaded(Struct):
+    read: Ingested = Ingested()
+    changes: Changes = Changes()
+    versions: dict[str, str] = {}
     # Why each source that could not be read could not, by name.
-    outages: dict[str, str] = field(default_factory=dict)
+    outages: dict[str, str] = {}
 
 
 def local_sources(config: Config, logs: Scan | None = None) -> list[Source]:

@@ -1,7 +1,5 @@
 """The command line. Each command is imported only when it runs, to keep start-up short."""
 
-import atexit
-import gc
 import logging
 import sys
 from copy import copy
@@ -124,6 +122,4 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler(sys.stderr))
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    # Spares the interpreter a last collection of everything that was imported.
-    atexit.register(gc.freeze)
     cli(prog_name="usage-assets")

@@ -72,13 +72,14 @@ def print_json(value: object) -> None:
 def as_text(value: object) -> str:
     """One value, in full, as a table or a CSV file holds it."""
     match value:
+        case str():
+            return value
         case None:
             return ""
         case bool():
             return str(value).lower()
         case Decimal():
-            digits = f"{value:f}"
-            return digits.rstrip("0").rstrip(".") if "." in digits else digits
+            return _digits(value)
         case bytes():
             return repr(value)[2:-1]
         case list() | tuple() | dict():
@@ -89,6 +90,11 @@ def as_text(value: object) -> str:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _digits(number: Decimal) -> str:
+    digits = f"{number:f}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
 def _visible(text: str) -> str:
@@ -105,12 +111,14 @@ def _json(value: object) -> str:
 
 def _jsonable(value: object) -> object:
     match value:
-        case None | int() | float():
+        case int() | None:
             return value
+        case Decimal():
+            return msgspec.Raw(_digits(value))
         case str():
             return value.encode(errors="backslashreplace").decode()
-        case Decimal():
-            return msgspec.Raw(as_text(value))
+        case float():
+            return value
         case datetime() | date() | time():
             return value.isoformat()
         case Mapping():

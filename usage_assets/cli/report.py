@@ -1,8 +1,8 @@
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from usage_assets.cli.filter_options import filter_options
 from usage_assets.cli.no_usage import say_where_we_looked

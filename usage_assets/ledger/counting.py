@@ -3,11 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import NamedTuple
 
 import duckdb
+from msgspec import Struct
+from msgspec.structs import replace
 
 from usage_assets.ledger import faults
 from usage_assets.ledger.database import cursor_on
@@ -31,8 +32,7 @@ class _Chunk(NamedTuple):
     last: int
 
 
-@dataclass
-class _Lane:
+class _Lane(Struct):
     """A connection, and the provider whose sessions its temporary tables hold."""
 
     ledger: Ledger

@@ -46,6 +46,8 @@ def doubts(ledger: Ledger) -> list[str]:
 
 def agreements(ledger: Ledger, span: timedelta | None = None) -> list[Agreement]:
     """Over all time, or for the sessions of the `span` up to each agent's latest total."""
+    if not ledger.value("select count(*) from tallies"):
+        return []  # Every report asks, and this is quicker.
     rows = ledger.db.execute(
         """
         with sessions as (

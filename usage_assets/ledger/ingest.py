@@ -4,7 +4,6 @@ import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import astuple, dataclass
 from hashlib import blake2b
 from operator import add
 from pathlib import Path
@@ -12,6 +11,7 @@ from sys import intern
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from usage_assets import clock
 from usage_assets.ledger import doubts, faults
@@ -31,8 +31,7 @@ BATCH_FILES = 3000
 Progress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True)
-class Ingested:
+class Ingested(msgspec.Struct, frozen=True):
     files: int = 0
     bytes: int = 0
     messages: int = 0
@@ -67,8 +66,7 @@ class LogFiles:
         return Ingested(len(backlog.tasks), backlog.bytes, messages)
 
 
-@dataclass
-class Backlog:
+class Backlog(msgspec.Struct):
     tasks: list[Task]
     # The provider and path of each file that is no longer there.
     gone: list[tuple[str, str]]

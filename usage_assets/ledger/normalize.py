@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import astuple, dataclass
 from operator import add
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from usage_assets import clock, pricing
 from usage_assets.ledger import comparing, voids
@@ -22,8 +22,7 @@ from usage_assets.sql_files import sql
 Stamp = Callable[[Ledger], None]
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(Struct, frozen=True):
     """What became of the events."""
 
     inserted: int = 0

@@ -6,7 +6,6 @@ Workers import this module, so it must not import DuckDB.
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 from pathlib import Path
@@ -43,23 +42,20 @@ class FileState(msgspec.Struct, gc=False):
     reader_version: int | None = None
 
 
-@dataclass(slots=True)
-class Task:
+class Task(msgspec.Struct):
     number: int
     file: Found
     before: FileState | None
     bytes_left: int
 
 
-@dataclass
-class Reading:
+class Reading(msgspec.Struct):
     task: Task
     state: FileState
     has_more: bool = False
 
 
-@dataclass
-class Part:
+class Part(msgspec.Struct):
     readings: list[Reading]
     # JSON lines: each a Message, its record_key, and its task's number as `file`.
     # The calls and prompts are in `messages`, and the rows of the table `staged` in `notes`.

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,8 +33,7 @@ class BusyError(Exception):
     """Another of our processes held the warehouse for longer than the caller would wait."""
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(msgspec.Struct, frozen=True):
     """An open warehouse, with the folder and the settings that belong to it."""
 
     db: Connection

@@ -1,7 +1,8 @@
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec import Struct
 
 from usage_assets.readers.message import Message
 
@@ -16,8 +17,7 @@ class UnknownCountersError(Exception):
     """A record of usage has none of the counters that we know: its format has changed."""
 
 
-@dataclass
-class Log:
+class Log(Struct):
     """One reading of one file."""
 
     path: Path

@@ -14,6 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from usage_assets.config import Config
 from usage_assets.errors import UserError
 from usage_assets.readers.reader import Reader, installed_readers
@@ -130,8 +132,7 @@ def find_roots(config: Config) -> Scan:
     return result
 
 
-@dataclass
-class _Walk:
+class _Walk(Struct):
     reader: Reader
     root: Root
     result: Scan

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from usage_assets.config import load_config, time_zone
 from usage_assets.errors import UserError
@@ -31,8 +33,7 @@ SUPPLIED_KINDS: dict[str, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     report: Report
     zone: ZoneInfo
     budgets: list[BudgetStatus]
@@ -43,8 +44,7 @@ class Answer:
     searched: list[Root] | None
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """An open ledger that a question is put to."""
 
     ledger: Ledger
@@ -54,7 +54,7 @@ class Reading:
 
     def about(self, filters: Filters) -> "Reading":
         """With only the machines that bear on these filters."""
-        return replace(self, machines=covering(self.ledger.db, self.machines, filters))
+        return Reading(self.ledger, covering(self.ledger.db, self.machines, filters), self.outages)
 
     def zone(self, filters: Filters) -> ZoneInfo:
         return time_zone(filters.timezone) if filters.timezone else ledger_zone(self.ledger)

@@ -1,9 +1,12 @@
 """Where each budget stands in its current period."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from usage_assets.config import Config
 from usage_assets.config.budgets import SCOPES
@@ -19,8 +22,7 @@ _PERIODS: tuple[Period, ...] = ("daily", "monthly")
 _DAY = timedelta(days=1)
 
 
-@dataclass(frozen=True)
-class BudgetStatus:
+class BudgetStatus(Struct, frozen=True):
     period: Period
     # A filter and its name as the config has it. Empty for the overall budget.
     scope: dict[str, str]

@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 import msgspec
+from msgspec import Struct
 
 from usage_assets.config import time_zone
 from usage_assets.errors import UserError
@@ -62,8 +63,7 @@ class Filters:
         return cls(**fields)
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """A query for the events that pass some filters, to select from."""
 
     sql: str
