@@ -3,6 +3,9 @@ from click.shell_completion import get_completion_class
 
 from usage_assets.cli import cli
 
+# A new ~/.zshrc, such as a Mac's, has not started the completion system.
+_START_ZSH = "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }"
+
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
@@ -16,4 +19,5 @@ def completion(shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer is not None
-    click.echo(completer(cli, {}, "usage-assets", "_USAGE_ASSETS_COMPLETE").source())
+    script = completer(cli, {}, "usage-assets", "_USAGE_ASSETS_COMPLETE").source()
+    click.echo(script.replace("\n", f"\n{_START_ZSH}\n", 1) if shell == "zsh" else script)

@@ -88,3 +88,12 @@ def test_bash_completes_kinds_and_stored_names(shop):
         ["bash", "-c", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert done.stdout.split() == ["hourly", "shop"], done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="there is no zsh")
+def test_a_bare_zsh_takes_the_completion(machine):
+    script = machine.invoke("completion", "zsh").stdout + "print $_comps[usage-assets]"
+
+    done = subprocess.run(["zsh", "-f", "-c", script], capture_output=True, text=True)
+
+    assert (done.stdout, done.stderr) == ("_usage_assets_completion\n", "")
