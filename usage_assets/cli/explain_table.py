@@ -30,7 +30,10 @@ def print_explanation(found: Explanation, zone: ZoneInfo) -> None:
             err=True,
         )
         return
-    say(f"{counted(events - unpriced, 'call')} cost {dollars(cost)} at list prices.", tables.BOLD)
+    say(
+        f"{counted(events - unpriced, found.unit)} cost {dollars(cost)} at list prices.",
+        tables.BOLD,
+    )
     for sentence in found.causes:
         say(sentence)
     if found.on_other_models:

@@ -98,7 +98,7 @@ def folded(parts: list[Part], most: int) -> list[Part]:
     return [*parts[: most - 1], _summed("others", "All others", parts[most - 1 :])]
 
 
-def leading(by: dict[str, list[Part]], totals: Row) -> list[str]:
+def leading(by: dict[str, list[Part]], totals: Row, unit: str) -> list[str]:
     """The costliest among the kinds of token and the habits that a user could change."""
     if not (cost := totals["cost_usd"]):
         return []
@@ -106,7 +106,7 @@ def leading(by: dict[str, list[Part]], totals: Row) -> list[str]:
     return [
         _SENTENCES[part.name].format(
             cost=f"{dollars(part.cost_usd)} ({share(part.cost_usd, cost)})",
-            calls=counted(part.events, "call"),
+            calls=counted(part.events, unit),
             tokens=rounded(totals.get(f"{part.name}_tokens", 0)),
         )
         for part in ranked[:MOST_CAUSES]

@@ -49,6 +49,8 @@ _OTHER_MODELS = """
 @dataclass(frozen=True)
 class Explanation:
     totals: Row
+    # What to call one of the events: "call", unless some are sums of several.
+    unit: str
     # The largest causes, as sentences. One dollar can have several.
     causes: list[str]
     # Each list sums to the total cost exactly.
@@ -76,7 +78,9 @@ def explain(ledger: Ledger, filters: Filters, compare: Sequence[str] = ()) -> Ex
     resolved, notes = resolve(ledger.db, filters)
     events = select(resolved, _COLUMNS)
     [sums] = events.rows(
-        ledger.db, f"select {SUMS}, count(distinct (provider, session_id)) as sessions from events"
+        ledger.db,
+        f"select {SUMS}, count(distinct (provider, session_id)) as sessions, "
+        "if(bool_or(grain != 'call'), 'event', 'call') as unit from events",
     )
     totals, cost = total([sums]), sums["cost_usd"]
 
@@ -88,7 +92,8 @@ def explain(ledger: Ledger, filters: Filters, compare: Sequence[str] = ()) -> Ex
     by = _splits(of_calls(sql("split_cost")))
     return Explanation(
         totals=totals,
-        causes=causes.leading(by, totals),
+        unit=sums["unit"],
+        causes=causes.leading(by, totals, sums["unit"]),
         by=by,
         on_other_models=_compared(ledger, events, cost, compare) if cost else [],
         calls=of_calls(_CALL_BY_CALL) if sums["sessions"] == 1 else [],

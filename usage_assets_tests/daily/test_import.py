@@ -52,6 +52,7 @@ def test_totals_stand_only_before_each_agents_first_call_even_one_found_later(ma
     assert "Added 5 events, $32.00" in take(machine, *days)
     assert "Added no usage" in take(machine, *days)
     assert "$32.00 is from imported daily totals" in machine.invoke("report", "daily").stderr
+    assert machine.invoke("explain", "--provider", "codex").stdout.startswith("3 events cost $27")
     machine.append(CLAUDE_LOG, claude_call("B", at="2026-05-03T11:59:59Z"))
     expected = [("claude", "2026-05-02", OPUS, 2)]
     expected += [("codex", f"2026-05-0{n}", GPT, 9) for n in (2, 3, 4)]
