@@ -15,6 +15,7 @@ from usage_assets.errors import UserError
 from usage_assets.paths import expanded
 
 OWN_FOLDER = "usage-assets.d"
+MARTS_SIGNS = (b"provider_day_mart", b"model_day_mart")
 
 
 # Not a dataclass: importing those would be a fifth of the status line's time.
@@ -62,7 +63,7 @@ class Home(NamedTuple):
 
     @property
     def marts(self) -> Path:
-        return self._public("marts.duckdb", b"provider_day_mart", b"model_day_mart")
+        return self._public("marts.duckdb", *MARTS_SIGNS)
 
     @property
     def backups(self) -> Path:

@@ -8,6 +8,7 @@ import pytest
 
 from usage_assets.errors import UserError
 from usage_assets.home import OWN_FOLDER, config_hint, write_whole
+from usage_assets.ledger.marts import publish
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 
 THEIRS = (
@@ -52,6 +53,18 @@ def test_a_file_that_bore_our_sign_stays_ours_when_damaged_until_it_is_gone(mach
     assert machine.home.marts == public
     public.write_text("my own work")
     assert machine.home.marts != public
+
+
+def test_a_file_put_in_place_of_our_marts_is_kept(machine):
+    machine.home.marts.write_bytes(b"... provider_day_mart ...")
+    public = machine.home.marts
+    public.write_text("my own work")
+
+    with machine.ledger() as ledger:
+        publish(ledger, ["usage_events"])
+
+    assert [kept.read_text() for kept in public.parent.glob("marts-kept-*")] == ["my own work"]
+    assert b"usage_events" in public.read_bytes()
 
 
 def test_a_named_file_is_replaced_only_if_it_bears_the_sign(tmp_path):

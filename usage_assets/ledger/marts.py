@@ -2,8 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from usage_assets import clock
+from usage_assets.home import MARTS_SIGNS, bears
+from usage_assets.ledger.database import log_of
 from usage_assets.ledger.freshness import edition
 from usage_assets.ledger.tables import quoted
 from usage_assets.ledger.warehouse import Ledger
@@ -70,9 +74,10 @@ def publish(ledger: Ledger, tables: Sequence[str]) -> None:
     draft.chmod(0o600)
     published = None
     try:
+        _keep_if_foreign(target)
         # Left by a notebook that wrote to the old file. DuckDB would replay it into the new one.
         if target.exists():
-            target.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+            log_of(target).unlink(missing_ok=True)
         draft.replace(target)
         published = edition(ledger)
     except PermissionError:  # Windows, while another program has the file open.
@@ -83,3 +88,13 @@ def publish(ledger: Ledger, tables: Sequence[str]) -> None:
         )
     with ledger.transaction():
         ledger.set_state(published=published, marts=tables)
+
+
+def _keep_if_foreign(marts: Path) -> None:
+    """A file that has lost our sign may be ours, damaged, or one that the user put in its place."""
+    if marts.exists() and marts.stat().st_size and not bears(marts, *MARTS_SIGNS):
+        kept = marts.with_stem(f"marts-kept-{clock.now():%Y%m%dT%H%M%S%f}")
+        if log_of(marts).exists():
+            log_of(marts).rename(log_of(kept))
+        marts.rename(kept)
+        logger.warning("%s did not hold our marts, and has been kept as %s.", marts, kept.name)
