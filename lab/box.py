@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.script import PROMPT, Agent
+from lab.script import PLUGIN_CACHE, PROMPT, Agent
 
 # What the agent sees, so that no path of the real machine gets into its logs.
 HOME = "/home/dev"
@@ -20,6 +20,7 @@ def box(cast: Sequence[Agent], installs: Path, home: Path) -> list[str]:
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "PROMPT": PROMPT,
+        "PLUGINS": str(folders[0] / PLUGIN_CACHE),
         **{name: value for agent in cast for name, value in agent.environment.items()},
     }
     system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ssl", str(installs)]

@@ -7,10 +7,10 @@ import sys
 from importlib.metadata import distributions
 from pathlib import Path
 
-from lab.script import Agent
+from lab.script import PLUGIN_CACHE, Agent
 
 # Several agents need a newer Node than systems have, and a newer Python than we do.
-_NODE = "node@24"
+_NODE = ("node@24", "npm@11")
 _PYTHON = ">=3.12,<3.14"
 
 
@@ -24,12 +24,18 @@ def install(agent: Agent, installs: Path) -> None:
         subprocess.run([*uv, "pip", "install", "-U", "--python", folder, package], check=True)
         return
     path = f"{installs / 'node/node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
+
+    def npm(*arguments: str | Path) -> None:
+        command = ["npm", "--no-fund", "--no-audit", "--loglevel=error", *arguments]
+        subprocess.run(command, check=True, env=os.environ | {"PATH": path}, stdout=2)
+
+    npm("install", "--prefix", installs / "node", *_NODE)
     wanted = f"{package}@{agent.last_release or 'latest'}"
-    for prefix, release in ((installs / "node", _NODE), (folder, wanted)):
-        command = ["npm", "install", "--no-fund", "--no-audit", "--loglevel=error", "--prefix"]
-        subprocess.run(
-            [*command, prefix, release], check=True, env=os.environ | {"PATH": path}, stdout=2
-        )
+    npm("install", "--prefix", folder, wanted, *agent.runtimes)
+    cache = folder / PLUGIN_CACHE
+    for plugin in agent.plugins:
+        npm("install", "--cache", cache, "--prefix", cache.parent, "--legacy-peer-deps", plugin)
+        npm("view", "--cache", cache, plugin, "version")
 
 
 def installed_version(agent: Agent, installs: Path) -> str:

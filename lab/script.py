@@ -9,6 +9,7 @@ from typing import Any
 # The service tells a subagent's requests by these: they hold the task and not the prompt.
 PROMPT = "Please greet the lab."
 TASK = "Count the beakers."
+PLUGIN_CACHE = "plugins/cache"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Reply:
     is_refused: bool = False
     # Stop halfway, and have the agent killed.
     is_killed: bool = False
+    # What the bill calls it.
+    purpose: str = "turn"
 
 
 def use(tool: str, /, **arguments: Any) -> Reply:
@@ -55,6 +58,10 @@ class Agent:
     package: str
     # For an agent whose newest release no longer runs.
     last_release: str | None = None
+    # npm packages that it runs on.
+    runtimes: Sequence[str] = ()
+    # npm packages that it installs for itself. They wait in an npm cache at $PLUGINS.
+    plugins: Sequence[str] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     # Files to write under the home folder: text as it is, anything else as JSON.
     settings: Mapping[str, object] = field(default_factory=dict)

@@ -13,22 +13,23 @@ REMOVED = "-"
 _KEPT_NAMES = frozenset(
     """
     id ids uuid uuids ref key hash sha256 parent by
-    at created date time timestamp ts updated nano
+    at created date time timestamp ts update updated nano
     type subtype kind role source origin originator initiator entrypoint
-    trigger status state reason mode
-    model provider api vendor speed tier ttl version effort scope
+    trigger status state reason mode visibility
+    model provider lock api vendor speed tier ttl version effort scope
     name namespace alias ulid event task tool agent branch
     count tokens usd cost ms
     """.split()  # noqa: SIM905
 )
 _NOT_TEXT = re.compile(r"[\w<][\w.:/@#>\[\]+=-]{0,159}", re.ASCII)
 _PLACE = re.compile(rf"((file://)?{HOME}|https://example\.com|{re.escape(URL)})(/[\w./-]*)?")
+_SQL_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 # Tools' schemas are most of a log's bulk, and their field names are the vendor's writing.
 _DROPPED_NAMES = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
 
 
 def is_kept(name: str, value: str) -> bool:
-    if not value or _PLACE.fullmatch(value):
+    if not value or _PLACE.fullmatch(value) or _SQL_TIME.fullmatch(value):
         return True
     words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name)
     return bool(words and words[-1].lower() in _KEPT_NAMES and _NOT_TEXT.fullmatch(value))

@@ -16,8 +16,9 @@ _HEADER = """\
 def shares(recordings: Sequence[Recording]) -> str:
     """True once every recording agrees with the ledger, which `make lab` and the tests check."""
     rows = (
-        _row(agent, [one for one in recordings if one.agent == name])
+        _row(agent, runs)
         for name, agent in AGENTS.items()
+        if (runs := [one for one in recordings if one.agent == name])
     )
     return "\n".join((_HEADER, *rows))
 

@@ -1,5 +1,6 @@
 """Compare a ledger with a recording's bill."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -35,8 +36,8 @@ def differences(calls: Iterable[Call], events: Iterable[Mapping[str, Any]]) -> l
     billed = totals(calls)
     counted: Totals = Counter()
     for event in events:
-        # OpenCode names a tier in the model's name.
-        model = event["model"].removesuffix("-fast")
+        # OpenCode names a tier in the model's name, and Droid numbers the user's own models.
+        model = re.sub(r"^custom:(.+)-\d+$", r"\1", event["model"].removesuffix("-fast"))
         counted += Counter({(model, event["speed"], k): event[k] for k in TOKEN_KINDS})
     return [
         f"{' '.join(key)}: billed {billed[key]}, counted {counted[key]}"

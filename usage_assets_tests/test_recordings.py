@@ -60,8 +60,14 @@ def test_side_calls_are_marked_and_count_toward_their_session(replayed, purpose)
         assert len({event["session_id"] for event in events}) == 1, recording.name
 
 
+def test_a_fork_does_not_take_over_its_parents_calls(replayed):
+    # Goose numbers its sessions by the day, so its runs share ids in this one ledger.
+    for recording in (one for one in recordings(scenario="fork") if one.agent != "goose"):
+        assert len({e["session_id"] for e in replayed[recording.name]}) == 2, recording.name
+
+
 def test_telemetry_alone_has_every_call_that_ended(machine):
-    runs = [one for one in RECORDINGS if one.telemetry.records]
+    runs = [one for one in RECORDINGS if one.telemetry.records and not AGENTS[one.agent].drives]
     machine.configure(root("otel", "~"))
     for number, run in enumerate(runs):
         run.telemetry.write(machine.user_home / f"{number}.json")

@@ -4,12 +4,15 @@ from lab.agents.claude import CLAUDE
 from lab.agents.cline import CLINE
 from lab.agents.codex import CODEX
 from lab.agents.copilot import COPILOT
+from lab.agents.droid import DROID
 from lab.agents.gemini import GEMINI
+from lab.agents.goose import GOOSE
+from lab.agents.grok import GROK
 from lab.agents.hermes import HERMES
 from lab.agents.kimi import KIMI_CLI, KIMI_CODE
 from lab.agents.openclaw import OPENCLAW
 from lab.agents.opencode import OPENCODE, OPENCODE_2
-from lab.agents.pi import PI
+from lab.agents.pi import OMP, PI
 from lab.agents.qwen import QWEN
 
 _ALL = (
@@ -18,9 +21,13 @@ _ALL = (
     GEMINI,
     CLINE,
     COPILOT,
+    DROID,
+    GOOSE,
+    GROK,
     HERMES,
     KIMI_CLI,
     KIMI_CODE,
+    OMP,
     OPENCLAW,
     OPENCODE,
     OPENCODE_2,

@@ -35,6 +35,7 @@ CLAUDE = Agent(
     side_calls=[
         SideCall("compaction", "create a detailed summary", "<summary>Hello.</summary>"),
         SideCall("search", "Perform a web search for the query"),
+        SideCall("title", "You are naming a coding session", '{"title": "Greetings"}'),
     ],
     unlogged=["killed"],
 )

@@ -1,5 +1,5 @@
 from lab.agents.codex import CODEX
-from lab.script import TASK, Agent, Reply, SideCall, Step, common_scenarios, use
+from lab.script import TASK, Agent, Reply, SideCall, Step, common_scenarios, program, use
 from lab.service import KEY, URL
 
 _START = 'hermes chat --yolo -Q -q "$PROMPT"'
@@ -33,6 +33,7 @@ HERMES = Agent(
         "compaction": [
             Step(_START, [*[_LIST] * 6, Reply(tool=_LIST.tool, context_tokens=180_000)])
         ],
+        "fork": [Step(program("hermes_branch.mjs"))],
         "codex": [
             Step(_START),
             Step(_USE_CODEX),
@@ -41,6 +42,9 @@ HERMES = Agent(
         ],
     },
     drives=[CODEX],
-    side_calls=[SideCall("compaction", "You are a summarization agent")],
+    side_calls=[
+        SideCall("compaction", "You are a summarization agent"),
+        SideCall("title", "Generate a short, descriptive title"),
+    ],
     unlogged=["killed"],
 )

@@ -4,6 +4,12 @@ from lab.script import TASK, Agent, Reply, Scenarios, SideCall, Step, common_sce
 from lab.service import KEY, URL
 
 _CODE = 'kimi -p "$PROMPT"'
+_CLI = 'kimi --print -p "$PROMPT"'
+# Outside the terminal interface, only its web server forks a session.
+_FORK = (
+    "kimi web --no-open & curl -fsS --retry 30 --retry-delay 1 --retry-connrefused "
+    """--json '{"turn_index": 0}' 127.0.0.1:5494/api/sessions/$(ls ~/.kimi/sessions/*)/fork"""
+)
 _CONFIG = f"""
 default_model = "main"
 providers.moonshot = {{ type = "kimi", base_url = "{URL}/v1", api_key = "{KEY}" }}
@@ -42,7 +48,10 @@ KIMI_CLI = Agent(
     last_release="1.51.0",
     settings={".kimi/config.toml": _CONFIG},
     logs=[".kimi/sessions/**/*.json*", ".kimi/kimi.json"],
-    scenarios=_scenarios('kimi --print -p "$PROMPT"', "Shell"),
+    scenarios={
+        **_scenarios(_CLI, "Shell"),
+        "fork": [Step(_CLI), Step(_FORK), Step(f"{_CLI} -S $(ls -t ~/.kimi/sessions/* | head -1)")],
+    },
     side_calls=[SideCall("compaction", "assistant that compacts conversation")],
     unlogged=["killed", "compaction"],
     unnamed=["turn", "subagent"],

@@ -41,6 +41,7 @@ class Service(ThreadingHTTPServer):
     def __init__(self, agent: Agent, scenario: str, folder: Path) -> None:
         super().__init__(("127.0.0.1", PORT), _Handler)
         self._agent, self.folder = agent, folder
+        self._side_calls = [call for member in agent.cast(scenario) for call in member.side_calls]
         self.replies: deque[Reply] = deque()
         self.bill: list[Call] = []
         self.is_mid_reply = Event()
@@ -65,13 +66,13 @@ class Service(ThreadingHTTPServer):
         return call, reply
 
     def _choose(self, request: str) -> tuple[str, Reply]:
-        for side_call in self._agent.side_calls:
+        for side_call in self._side_calls:
             if side_call.phrase in request:
                 return side_call.purpose, Reply(side_call.answer)
         if TASK in request and PROMPT not in request:
             return "subagent", self._agent.reply_to_subagent
         reply = self.replies.popleft() if self.replies else Reply()
-        return "killed" if reply.is_killed else "turn", reply
+        return "killed" if reply.is_killed else reply.purpose, reply
 
     def _invent(self, protocol: Protocol, model: str, purpose: str, request: Json) -> Call:
         """Each kind has its own range, so that a counter read as another cannot go unseen."""

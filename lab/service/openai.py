@@ -60,9 +60,14 @@ def _response_events(call: Call, reply: Reply) -> Iterator[Json]:
     else:
         part = item["content"][0] | {"text": ""}
         yield {"type": "response.content_part.added", "part": part} | place
-        yield {"type": "response.output_text.delta", "delta": reply.text} | place
+        yield {"type": "response.output_text.delta", "delta": reply.text, "logprobs": []} | place
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
     yield {"type": "response.completed", "response": response}
+
+
+def _numbered_events(call: Call, reply: Reply) -> Iterator[Json]:
+    for number, event in enumerate(_response_events(call, reply)):
+        yield event | {"sequence_number": number}
 
 
 def _completion(call: Call, reply: Reply) -> Json:
@@ -90,5 +95,5 @@ def _chunks(call: Call, reply: Reply) -> Iterator[Json]:
     yield chunk | {"choices": [], "usage": whole["usage"]}
 
 
-RESPONSES = Protocol("openai", "resp_", _response, _response_events, closing_events=2)
+RESPONSES = Protocol("openai", "resp_", _response, _numbered_events, closing_events=2)
 CHAT = Protocol("openai", "chatcmpl-", _completion, _chunks, 2, last_line=b"data: [DONE]\n\n")

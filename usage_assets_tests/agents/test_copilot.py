@@ -2,6 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from lab.recording import recordings
+from lab.verdict import countable, differences
 from usage_assets_tests.agents import records as r
 from usage_assets_tests.agents.records import (
     COPILOT_LOG,
@@ -101,3 +103,20 @@ def test_a_reply_stands_in_for_its_call_until_the_shutdown(machine):
     assert machine.rows("select prompts, repository from session_prompts, raw_sessions") == [
         {"prompts": 1, "repository": "github.com/acme/shop"}
     ]
+
+
+def test_a_forks_copies_are_withdrawn_if_they_were_once_read_as_its_own(machine):
+    [run], [misread] = recordings("copilot", "fork"), recordings("copilot", "fork")
+    for path in list(misread.files):
+        if path.endswith("events.jsonl"):
+            del misread.files[path].records[0]["data"]["startTime"]
+        else:
+            del run.files[path]
+    misread.lay(machine.user_home)
+    assert differences(countable(run), machine.events()) != []
+    with machine.ledger() as ledger:
+        ledger.db.execute("update raw_messages set revision = 0")
+
+    run.lay(machine.user_home)
+
+    assert differences(countable(run), machine.events()) == []

@@ -6,6 +6,8 @@ from hashlib import md5
 
 import zstandard
 
+from lab.recording import recordings
+from lab.verdict import countable, differences
 from usage_assets_tests import logs
 from usage_assets_tests.agents import records as r
 from usage_assets_tests.agents.records import REFERENCE, figures, store, times
@@ -165,6 +167,20 @@ def test_grok_counts_a_turn_once_beside_its_fork_and_its_subagent(machine):
     assert figures([event]) == [REFERENCE]
     assert (event["session_id"], event["grain"]) == ("s-1", "turn")
     assert event["reported_cost_usd"] == Decimal("0.018")
+
+
+def test_a_grok_subagent_counts_by_itself_until_its_parents_turn_takes_it_in(machine):
+    [run], [unfinished] = recordings("grok", "foreground"), recordings("grok", "foreground")
+    for file in unfinished.files.values():
+        if "subagent_spawned" in str(file.records):
+            file.records = [line for line in file.records if "turn_completed" not in str(line)]
+    unfinished.lay(machine.user_home)
+    subagents = [call for call in run.bill if call.purpose == "subagent"]
+    assert differences(subagents, machine.events()) == []
+
+    run.lay(machine.user_home)
+
+    assert differences(countable(run), machine.events()) == []
 
 
 def test_grok_splits_a_turn_by_model_and_distrusts_a_partial_cost(machine):

@@ -76,27 +76,44 @@ def test_a_drivers_note_counts_where_the_call_itself_is_not_logged(machine):
     assert [event["provider"] for event in machine.events()] == ["claude", "claude", "openclaw"]
 
 
-def hermes_and_codex():
-    """A real run in which Hermes hands two turns to Codex: its files by agent, and its bill."""
-    [run] = recordings("hermes", "codex")
-    hermes = {r.HERMES_DB: run.files.pop(r.HERMES_DB)}
-    return {"hermes": replace(run, files=hermes), "codex": run}, run.bill
+# By real run, the billed calls that the driver's own log holds.
+TOLD = {
+    # Not those that title the session.
+    "cline/claude": (0, 2, 4, 5),
+    "cline/codex": (0, 1, 2, 3),
+    # Its own call, and the last call of each turn.
+    "hermes/codex": (0, 2, 3),
+    "openclaw/claude": (1, 3),
+    "openclaw/codex": (0, 1, 3),
+}
 
 
-@pytest.mark.parametrize("order", [("hermes", "codex"), ("codex", "hermes")], ids=" then ".join)
-def test_a_turn_that_hermes_hands_to_codex_counts_under_codex(machine, order):
-    files, bill = hermes_and_codex()
-    own, *handed_over = bill
-    alone = {"codex": handed_over, "hermes": [own, *handed_over[1:]]}
+def driver_and_driven(name):
+    [run] = recordings(*name.split("/"))
+    driven = {path: run.files.pop(path) for path in list(run.files) if run.scenario in path}
+    return run, replace(run, files=driven)
 
-    files[order[0]].lay(machine.user_home)
-    # Hermes is told only of a turn's last call.
-    assert differences(alone[order[0]], machine.events()) == []
-    files[order[1]].lay(machine.user_home)
+
+@pytest.mark.parametrize("name", TOLD)
+def test_a_real_drivers_log_counts_until_that_of_the_driven_agent_is_read(machine, name):
+    driver, driven = driver_and_driven(name)
+    told = [driver.bill[place] for place in TOLD[name]]
+    driver.lay(machine.user_home)
     events = machine.events()
 
-    assert differences(bill, events) == []
-    assert [event["provider"] for event in events] == ["hermes", "codex", "codex", "codex"]
+    for kind in ("input_tokens", "cache_read_tokens"):
+        assert sum(event[kind] for event in events) == sum(getattr(call, kind) for call in told)
+    driven.lay(machine.user_home)
+    assert differences(driver.bill, machine.events()) == []
+
+
+@pytest.mark.parametrize("name", ["cline/claude", "hermes/codex", "openclaw/codex"])
+def test_a_real_drivers_log_that_is_read_last_adds_nothing(machine, name):
+    for files in reversed(driver_and_driven(name)):
+        files.lay(machine.user_home)
+        events = machine.events()
+
+    assert differences(files.bill, events) == []
 
 
 @pytest.mark.parametrize("has_models", [True, False], ids=["0.19", "0.18"])

@@ -25,6 +25,7 @@ _EVENTS = (
     "user.message",
     "assistant.message",
     "session.compaction_complete",
+    "session.usage_record",
     "session.shutdown",
 )
 
@@ -49,6 +50,13 @@ def call_of(session_id: str, vector: Vector, **fields: Any) -> Message:
 
 def vector_of(*counts: float | None) -> Vector:
     return tuple(round(count or 0) for count in counts)
+
+
+def _emptied(call: Message) -> Message:
+    """Takes the place of what the first reader stored for it."""
+    return call_of(
+        call.session_id, (0,) * 5, message_id=call.message_id, ts=call.ts, kind="tools", revision=1
+    )
 
 
 class Billing(Record, rename="camel"):
@@ -86,6 +94,7 @@ class Context(Record):
 
 class Data(Record, rename="camel"):
     session_id: str | None = None
+    start_time: datetime | None = None
     context: Context | None = None
     model: str | None = None
     selected_model: str | None = None
@@ -95,6 +104,7 @@ class Data(Record, rename="camel"):
     chunk_index: int | None = None
     output_tokens: Count = None
     tool_requests: list[Block] | None = None
+    usage: Usage | None = None
     compaction_tokens_used: Usage | None = None
     model_metrics: dict[str, Metrics] | None = None
 
@@ -127,9 +137,28 @@ class Events(Struct, omit_defaults=True):
     chosen_model: str | None = None
     # The id and the output of the latest reply, which may come in several messages.
     reply: tuple[str, int] = ("", 0)
+    # A fork begins with its parent's events, which are older than its own start.
+    copies_until: datetime | None = None
 
     def parse(self, event: Event, log: Log) -> Iterator[Message]:
         data = decode(event.data, Data) if event.type in _EVENTS else Data()
+        messages = list(self._read(event, data, log))
+        if self.copies_until and event.timestamp < self.copies_until:
+            if event.type == "session.usage_record" and data.usage:
+                self._inherit(data.usage)
+            yield from (_emptied(one) for one in messages if one.role == "call")
+        else:
+            self.copies_until = data.start_time if event.type == "session.start" else None
+            yield from messages
+
+    def _inherit(self, usage: Usage) -> None:
+        """A fork's totals go on from its parent's calls, even those after the last shutdown."""
+        if usage.model:
+            before = self.totals.get(usage.model, (0,) * 5)
+            added = usage.vector(usage.copilot_usage)
+            self.totals[usage.model] = tuple(map(sum, zip(before, added, strict=True)))
+
+    def _read(self, event: Event, data: Data, log: Log) -> Iterator[Message]:
         session_id = self.session_id = self.session_id or data.session_id or log.path.parent.name
         place: dict[str, Any] = {
             "message_id": f"{session_id}:{event.id or event.timestamp.isoformat()}",

@@ -27,7 +27,8 @@ _UNPROMPTED = (
     *("subagent-completed-", "task-completed-", "workflow-completed-"),
 )
 
-# A subagent's usage is folded into its parent's turn. An id without a UUID can come again.
+# A subagent's usage is folded into the turn that spawned it, unless that turn ended first or
+# never did. An id without a UUID can come again.
 _RULES = """
 select
     *,
@@ -40,6 +41,15 @@ select
     ) as call_id
 from messages
 where session_id not in (select session_id from sessions where is_subagent)
+    or exists (
+        from sessions
+        where session_id = messages.session_id and parent_session_id is not null
+            and started_at <= messages.ts
+    ) and not exists (
+        from raw_messages
+        where provider = 'grok' and kind = 'fold' and session_id = messages.session_id
+            and ts >= messages.ts
+    )
 """
 
 
@@ -60,6 +70,9 @@ class Update(Record):
     kind: str | None = field(default=None, name="sessionUpdate")
     prompt_id: str | None = None
     usage: Usage | None = None
+    parent_session_id: str | None = None
+    parent_prompt_id: str | None = None
+    child_session_id: str | None = None
 
 
 class Meta(Record, rename="camel"):
@@ -74,6 +87,13 @@ class Params(Record):
 class Line(Record):
     timestamp: datetime | None = None
     params: Params | None = None
+
+    def time(self) -> datetime:
+        # A fork restamps the line, but not the agent's own time.
+        millis = self.params and self.params.meta and self.params.meta.agent_timestamp_ms
+        if not (ts := from_millis(millis) if millis else self.timestamp):
+            raise ValueError("no time")
+        return ts
 
 
 class Info(Record):
@@ -93,16 +113,28 @@ class Summary(Record):
         return repository_name(self.git_remotes[0]) if len(self.git_remotes) == 1 else None
 
 
-class Updates(Struct):
+class Updates(Struct, omit_defaults=True):
+    # The subagents of each turn that has not ended, by its prompt.
+    spawned: dict[str, list[str]] = {}
+
     def parse(self, line: Line, log: Log) -> Iterator[Message]:
         if not line.params or not (update := line.params.update):
             return
+        if update.kind == "subagent_spawned" and (child := update.child_session_id):
+            self.spawned.setdefault(update.parent_prompt_id or "", []).append(child)
+            yield Message(
+                role="session",
+                message_id=child,
+                session_id=child,
+                ts=line.time(),
+                parent_session_id=update.parent_session_id if update.parent_prompt_id else None,
+                is_subagent=True,
+            )
         if update.kind != "turn_completed" or not (turn := update.usage):
             return
-        # A fork restamps the line, but not the agent's own time.
-        millis = line.params.meta and line.params.meta.agent_timestamp_ms
-        if not (ts := from_millis(millis) if millis else line.timestamp):
-            raise ValueError("no time")
+        ts = line.time()
+        for child in self.spawned.pop(update.prompt_id or "", ()):
+            yield Message(message_id=child, session_id=child, ts=ts, kind="fold")
         from urllib.parse import unquote
 
         session, prompt = log.path.parent.name, update.prompt_id or ts.isoformat()

@@ -78,8 +78,14 @@ class Registry(Record):
     work_dirs: list[WorkDir] = []
 
 
+class CliState(Record):
+    # Set by a fork, to the time at which it copied the log.
+    wire_mtime: float | None = None
+
+
 class CliWire(Struct, omit_defaults=True):
     is_open: bool = False
+    forked_at: float = 0
     tools: list[str] = []
 
     def parse(self, line: CliLine, log: Log) -> Iterator[Message]:
@@ -92,6 +98,8 @@ class CliWire(Struct, omit_defaults=True):
         place: dict[str, Any] = {"session_id": session.name, "ts": ts}
         if not self.is_open:
             self.is_open = True
+            state = read_optional(session / "state.json", CliState) or CliState()
+            self.forked_at = state.wire_mtime or 0
             cwd = _work_dir(log, session.parent.name)
             yield Message(role="session", message_id=session.name, cwd=cwd, **place)
         is_wrapped, subagent_type = False, None
@@ -99,6 +107,7 @@ class CliWire(Struct, omit_defaults=True):
             wrapper = decode(event.payload, Payload)
             event, is_wrapped, subagent_type = wrapper.event or Event(), True, wrapper.subagent_type
         place["is_subagent"] = is_subagent or is_wrapped
+        place["is_copy"] = ts.timestamp() < self.forked_at
         if event.type == "TurnBegin":
             yield Message(role="prompt", message_id=ts.isoformat(), **place)
         elif event.type == "ToolCall" and not is_wrapped:

@@ -48,6 +48,9 @@ class Transcript(Session):
         for message in Session.parse(self, entry, log):
             if message.role == "call" and writer == "codex-app-server":
                 message.origin_session_id, message.grain = rest.partition(":")[0], "turn"
+            if message.role == "call" and body.provider == "claude-cli":
+                # It has only the turn's last call, as that one began.
+                message.caveat = "partial"
             yield message
 
 
