@@ -27,7 +27,7 @@ amended as (
 drivers as (
     select provider, match_key, rowid as place
     from raw_messages
-    where kind = 'reply' and ts >= (
+    where provider = 'hermes' and kind = 'reply' and ts >= (
         select min(ts) from raw_messages where load_id >= $load and provider = 'codex'
     )
 ),

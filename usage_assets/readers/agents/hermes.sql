@@ -23,7 +23,11 @@ handed_over as (
         calls.input_tokens as input,
         calls.output_tokens as output,
         calls.cache_read_tokens as cached
-    from (select coalesce(machine, '') as host, * from raw_messages where kind = 'reply') as replies
+    from (
+        select coalesce(machine, '') as host, *
+        from raw_messages
+        where provider = 'hermes' and kind = 'reply'
+    ) as replies
     asof inner join codex_calls as calls using (host, ts)
     where replies.ts < calls.ts + interval 10 minute
     order by calls.session_id, calls.match_key, replies.ts, replies.request_id desc
