@@ -1,6 +1,7 @@
 """The command line: record the chosen agents, and print how much of each bill is counted."""
 
 import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,9 @@ def main(only: tuple[str, ...], no_install: bool, workdir: Path, names: tuple[st
         raise click.ClickException(f"The lab needs Linux, with {', '.join(missing)} on the PATH.")
     installs, faulty = (workdir / "agents").resolve(), []
     for agent in (AGENTS[name] for name in names or AGENTS):
+        if agent.needs_x86 and platform.machine() != "x86_64" and not names:
+            click.echo(f"{agent.name} needs x86-64, and keeps its recordings", err=True)
+            continue
         try:
             for needed in () if no_install else (agent, *agent.drives):
                 install(needed, installs)

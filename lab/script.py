@@ -58,6 +58,8 @@ class Agent:
     package: str
     # For an agent whose newest release no longer runs.
     last_release: str | None = None
+    # Known to run only on x86-64. On another machine it is played only if it is named.
+    needs_x86: bool = False
     # npm packages that it runs on.
     runtimes: Sequence[str] = ()
     # npm packages that it installs for itself. They wait in an npm cache at $PLUGINS.

@@ -12,7 +12,7 @@ REMOVED = "-"
 # The last word of a field's name, in any spelling: `requestId`, `request_id`, `request.id`.
 _KEPT_NAMES = frozenset(
     """
-    id ids uuid uuids ref key hash sha256 parent by
+    id ids sid uuid uuids ref key hash sha256 parent by
     at created date time timestamp ts update updated nano
     type subtype kind role source origin originator initiator entrypoint
     trigger status state reason mode visibility
@@ -20,6 +20,13 @@ _KEPT_NAMES = frozenset(
     name namespace alias ulid event task tool agent branch
     count tokens usd cost ms
     """.split()  # noqa: SIM905
+)
+# Fixed words by which a reader knows a record. Of a string that opens with them, only they stay.
+_MARKERS = (
+    "Generate a short title (four words or less)",
+    "backend_search: model switch",
+    "load_session: interrupted turn recorded",
+    *("shell.turn.inference_done", "shell.handle_prompt.start", "shell.handle_prompt.done"),
 )
 _NOT_TEXT = re.compile(r"[\w<][\w.:/@#>\[\]+=-]{0,159}", re.ASCII)
 _PLACE = re.compile(rf"((file://)?{HOME}|https://example\.com|{re.escape(URL)})(/[\w./-]*)?")
@@ -48,7 +55,8 @@ def scrub(value: Any, name: str = "") -> Any:
             if key not in _DROPPED_NAMES and (is_kept("key", key.lstrip("$")))
         }
     if isinstance(value, str):
-        return value if is_kept(name, value) else _nested(value, name)
+        marker = next(filter(value.startswith, _MARKERS), None)
+        return marker or (value if is_kept(name, value) else _nested(value, name))
     return None if isinstance(value, bytes) else value
 
 

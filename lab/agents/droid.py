@@ -14,6 +14,7 @@ _LIST = use("Execute", command="ls", riskLevel="low", riskLevelReason="Lists", s
 DROID = Agent(
     name="droid",
     package="npm:@factory/cli",
+    needs_x86=True,
     settings={
         ".factory/settings.json": {
             "customModels": [

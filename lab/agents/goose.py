@@ -9,6 +9,7 @@ _OTHERS = ("openai --model gpt-5.5", "openai --model gpt-4.1", "google --model g
 GOOSE = Agent(
     name="goose",
     package=f"npm:@aaif/{_GOOSE}",
+    needs_x86=True,
     environment={
         "GOOSE_PROVIDER": "anthropic",
         "GOOSE_MODEL": "claude-sonnet-4-6",
@@ -18,7 +19,7 @@ GOOSE = Agent(
         **{f"{vendor}_HOST": URL for vendor in ("ANTHROPIC", "OPENAI", "GOOGLE")},
         **{f"{vendor}_API_KEY": KEY for vendor in ("ANTHROPIC", "OPENAI", "GOOGLE")},
     },
-    logs=[".local/share/goose/sessions/sessions.db"],
+    logs=[".local/share/goose/sessions/sessions.db", ".local/state/goose/logs/llm_request.*"],
     scenarios={
         **common_scenarios(
             _START, _RESUME, use("shell", command="ls"), f"{_START} -r --model claude-haiku-4-5"
@@ -36,5 +37,5 @@ GOOSE = Agent(
         SideCall("title", "Generate a short title"),
         SideCall("compaction", "Please summarize the conversation history"),
     ],
-    unlogged=["killed", "title"],
+    unlogged=["killed"],
 )

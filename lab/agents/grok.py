@@ -29,11 +29,16 @@ context_window = 200000
 GROK = Agent(
     name="grok",
     package="npm:@xai-official/grok",
+    needs_x86=True,
     settings={".grok/config.toml": _CONFIG},
-    logs=[".grok/sessions/*/*/updates.jsonl", ".grok/sessions/*/*/summary.json"],
+    logs=[
+        ".grok/sessions/*/*/updates.jsonl",
+        ".grok/sessions/*/*/summary.json",
+        ".grok/logs/unified.jsonl",
+    ],
     scenarios={
         **common_scenarios(_START, _RESUME, _LIST, f"{_ASK} other -c"),
-        # A turn's usage is logged when it ends, so a kill loses its earlier calls too.
+        # A turn's usage is logged when it ends, so its earlier calls are only in the debug log.
         "kill": [
             Step(_START),
             Step(_RESUME, [replace(_LIST, purpose="interrupted"), Reply(is_killed=True)]),
@@ -56,5 +61,5 @@ GROK = Agent(
         SideCall("recap", "Write an ultra-short dashboard line"),
         SideCall("compaction", "produce a faithful, concise summary", "Greetings. " * 100),
     ],
-    unlogged=["killed", "interrupted", "title", "recap", "compaction"],
+    unlogged=["killed", "title", "recap", "compaction"],
 )

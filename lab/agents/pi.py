@@ -39,6 +39,7 @@ _OMP_START = f"{_OMP} anthropic/claude-sonnet-4-6"
 OMP = Agent(
     name="omp",
     package="npm:@oh-my-pi/pi-coding-agent",
+    needs_x86=True,
     runtimes=["bun"],
     settings={
         ".omp/agent/models.yml": {"providers": _PROVIDERS},

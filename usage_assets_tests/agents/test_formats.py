@@ -183,6 +183,29 @@ def test_a_grok_subagent_counts_by_itself_until_its_parents_turn_takes_it_in(mac
     assert differences(countable(run), machine.events()) == []
 
 
+def test_a_grok_turn_counts_from_the_debug_log_only_once_it_is_known_to_be_interrupted(machine):
+    [run], [unopened] = recordings("grok", "kill"), recordings("grok", "kill")
+    debug = unopened.files[".grok/logs/unified.jsonl"]
+    debug.records = [line for line in debug.records if "interrupted" not in line["msg"]]
+    unopened.lay(machine.user_home)
+    assert {event["grain"] for event in machine.events()} == {"turn"}
+
+    run.lay(machine.user_home)
+
+    assert differences(countable(run), machine.events()) == []
+
+
+def test_goose_title_calls_count_once_as_their_log_rotates(machine):
+    [run] = recordings("goose", "model")
+    run.lay(machine.user_home)
+    machine.catch_up()
+    logs = machine.user_home / ".local/state/goose/logs"
+    for number in reversed(range(len(list(logs.iterdir())))):
+        (logs / f"llm_request.{number}.jsonl").rename(logs / f"llm_request.{number + 1}.jsonl")
+
+    assert differences(countable(run), machine.events()) == []
+
+
 def test_grok_splits_a_turn_by_model_and_distrusts_a_partial_cost(machine):
     share = {"inputTokens": 5, "costUsdTicks": 10**10}
     r.write_grok(machine, modelUsage={"x": share, "y": share | {"costIsPartial": True}})

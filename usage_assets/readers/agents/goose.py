@@ -10,6 +10,7 @@ from typing import Any
 from usage_assets.readers import (
     Count,
     Database,
+    JsonLines,
     Log,
     Message,
     Reader,
@@ -18,8 +19,10 @@ from usage_assets.readers import (
     app_folder,
     data_folder,
     decode,
+    folder,
     with_remainders,
 )
+from usage_assets.readers.agents.goose_titles import ModelConfig, RequestLine, Titles
 
 _REPLIES = """
     select 1 from messages
@@ -30,10 +33,6 @@ _START = "cast(strftime('%s', created_at) as integer)"
 # Sessions from before the database have longer ids, and only the time of their file.
 _HAS_OWN_START = "length(id) < 14 and id glob '20*_[0-9]*'"
 _FIRST_CALL = "(select min(created_timestamp) from usage_ledger where session_id = sessions.id)"
-
-
-class ModelConfig(Record):
-    model_name: str | None = None
 
 
 class Session(Record):
@@ -160,8 +159,8 @@ def _read_database(db: Database, log: Log) -> Iterator[Message]:
 
 def _roots() -> Iterator[Path]:
     if chosen := os.environ.get("GOOSE_PATH_ROOT"):
-        yield Path(chosen) / "data"
-    yield data_folder() / "goose"
+        yield from (Path(chosen) / "data", Path(chosen) / "state")
+    yield from (data_folder() / "goose", folder("XDG_STATE_HOME", "~/.local/state") / "goose")
     if sys.platform == "darwin":
         yield app_folder() / "goose"
     if sys.platform == "win32":
@@ -171,7 +170,10 @@ def _roots() -> Iterator[Path]:
 GOOSE = Reader(
     "goose",
     _roots,
-    [Sqlite(["sessions/sessions.db"], _read_database, ["sessions"])],
+    [
+        Sqlite(["sessions/sessions.db"], _read_database, ["sessions"]),
+        JsonLines(["logs/llm_request.*.jsonl"], RequestLine, Titles, is_debug_log=True),
+    ],
     with_remainders(),
     version=2,
 )

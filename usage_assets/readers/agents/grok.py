@@ -18,6 +18,7 @@ from usage_assets.readers import (
     read_optional,
     repository_name,
 )
+from usage_assets.readers.agents.grok_interruptions import DebugLine, Interruptions
 
 _TICKS_PER_USD = 10**10
 
@@ -181,7 +182,10 @@ def _summary(path: str) -> list[str]:
 GROK = Reader(
     "grok",
     lambda: [folder("GROK_HOME", "~/.grok")],
-    [JsonLines(["sessions/*/*/updates.jsonl"], Line, Updates, _summary)],
+    [
+        JsonLines(["sessions/*/*/updates.jsonl"], Line, Updates, _summary),
+        JsonLines(["logs/unified.jsonl"], DebugLine, Interruptions, is_debug_log=True),
+    ],
     _RULES,
     version=2,
 )
