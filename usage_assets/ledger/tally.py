@@ -21,8 +21,13 @@ _CALLS = """
     select
         (select count(*) from usage_events where ts <= $1),
         coalesce(bit_xor(record_key), 0),
-        max(ts)
+        max(ts),
+        max(loaded_at)
     from raw_messages where role = 'call' and ts <= $1
+"""
+_DIGEST_THEN = """
+    select coalesce(bit_xor(record_key), 0)
+    from raw_messages where role = 'call' and ts <= ? and loaded_at <= ?
 """
 
 
@@ -33,6 +38,7 @@ class Contents(msgspec.Struct, frozen=True):
     calls: int = 0
     digest: int = 0
     newest: datetime | None = None
+    loaded_at: datetime | None = None
 
 
 class Tally(msgspec.Struct, frozen=True):
@@ -91,9 +97,11 @@ def contents(db: Connection) -> Contents:
 
 def shortfall(db: Connection, before: Contents) -> list[str]:
     """In words, what the warehouse held before and lacks now."""
-    [(calls, digest, _)] = db.execute(_CALLS, [before.newest]).fetchall()
+    [(calls, digest, *_)] = db.execute(_CALLS, [before.newest]).fetchall()
+    # Records may have been read again since, or late ones may have joined them.
+    [(digest_then,)] = db.execute(_DIGEST_THEN, [before.newest, before.loaded_at]).fetchall()
     lacking = []
-    if digest != before.digest:
+    if before.digest not in (digest, digest_then):
         # Late arrivals can hide how many.
         number = counted(before.calls - calls, "call") if calls < before.calls else "perhaps calls"
         lacking.append(f"{number} logged up to {before.newest:%Y-%m-%d %H:%M} UTC")

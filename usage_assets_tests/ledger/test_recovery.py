@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import suppress
 from datetime import date, timedelta
 
 import duckdb
@@ -11,6 +12,7 @@ import pytest
 from usage_assets.ledger import backups
 from usage_assets.ledger.database import log_of
 from usage_assets.ledger.merge import merge
+from usage_assets.load import load
 from usage_assets_tests.logs import claude_call
 from usage_assets_tests.machine import Machine
 
@@ -99,6 +101,20 @@ def test_damage_that_no_query_meets_never_reaches_a_backup(archived, set_clock):
     assert report(archived)[0] == report(archived)[0] == 3003
     findings = json.loads(archived.invoke("doctor", "--format", "json").stdout)
     assert [each["status"] for each in findings if each["section"] == "backups"] == ["ok"]
+
+
+def test_a_late_call_of_an_interrupted_load_is_not_taken_for_a_loss(archived, set_clock):
+    set_clock("2026-06-02 12:00")
+    archived.write(".claude/projects/p/late.jsonl", claude_call("C"))
+    with suppress(KeyboardInterrupt), archived.ledger() as ledger:
+        load(ledger, derive=False)
+        raise KeyboardInterrupt
+
+    assert archived.invoke("restore").exit_code == 0
+
+    events, warnings = report(archived)
+    assert events == 3
+    assert "lost" not in warnings
 
 
 def cut_the_log(warehouse):
