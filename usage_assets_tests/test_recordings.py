@@ -57,7 +57,8 @@ def test_side_calls_are_marked_and_count_toward_their_session(replayed, purpose)
         assert sum(call.cache_read_tokens for call in billed) == sum(
             event["cache_read_tokens"] for event in marked
         ), recording.name
-        assert len({event["session_id"] for event in events}) == 1, recording.name
+        # Goose does not log which session a title is for.
+        assert len({event["session_id"] for event in events} - {"titles"}) == 1, recording.name
 
 
 def test_a_fork_does_not_take_over_its_parents_calls(replayed):

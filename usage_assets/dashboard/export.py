@@ -6,6 +6,8 @@ from base64 import b64encode
 from dataclasses import replace
 from hashlib import sha256
 
+from msgspec import structs
+
 from usage_assets import clock
 from usage_assets.dashboard import STATIC, view
 from usage_assets.dashboard.explanation import explanation
@@ -121,7 +123,7 @@ def _contents(feed: Feed, question: Question) -> Row:
 
 def _without_paths(budget: BudgetStatus) -> Row:
     if project := budget.scope.get("project"):
-        budget = replace(budget, scope={"project": short_projects([project])[project]})
+        budget = structs.replace(budget, scope={"project": short_projects([project])[project]})
     return budget.as_row() | {"note": budget.note and "This name matches nothing, or several."}
 
 
