@@ -58,8 +58,7 @@ def _derive(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
         return Changes()
     if state.rebuild or not state.imported:
         pricing.start_loading()
-    load_id = state.load + 1
-    zone = ledger_zone(ledger)
+    load_id, zone = state.load + 1, ledger_zone(ledger)
     voids.find_impossible(ledger, load_id, again=bool(state.rebuild))
     has_voids = ledger.value("select exists (from voids)")
     ledger.db.execute(sql("find_new_keys"), {"load": load_id})

@@ -80,9 +80,8 @@ def read_part(tasks: list[Task], path: Path) -> Part:
     rows = _Rows(bytearray(), bytearray(), set())
     readings = [_read(task, rows) for task in tasks]
     notes = path.with_suffix(".notes.jsonl")
-    return Part(
-        readings, path, notes, path.write_bytes(rows.messages) + notes.write_bytes(rows.notes)
-    )
+    size = path.write_bytes(rows.messages) + notes.write_bytes(rows.notes)
+    return Part(readings, path, notes, size)
 
 
 @contextmanager

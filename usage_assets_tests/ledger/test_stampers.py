@@ -84,6 +84,20 @@ def test_a_rerun_restamps_only_what_changed(machine, set_clock):
     assert column(machine, "x") == [1, 1]
 
 
+def test_chunks_on_either_connection_are_stamped_and_restated(machine, monkeypatch):
+    monkeypatch.setattr("usage_assets.ledger.counting.ROWS_PER_CHUNK", 2)
+    machine.append(CLAUDE_LOG, *map(claude_call, "CDEFG"))
+    machine.catch_up()
+    larger = [claude_call(name, usage={"output_tokens": 2000}) for name in "ACEG"]
+    machine.append(CLAUDE_LOG, *larger)
+
+    load = machine.catch_up(stampers=["number"], force=True)
+
+    assert (load.inserted, load.updated, load.removed) == (0, 4, 0)
+    assert column(machine, "x") == [1] * 7
+    assert column(machine, "output_tokens")[::2] == [2000] * 4
+
+
 def test_a_force_run_stamps_history_that_has_no_stamps(machine):
     machine.catch_up()
 
