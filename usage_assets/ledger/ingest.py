@@ -26,6 +26,7 @@ from usage_assets.sql_files import sql
 BATCH_BYTES = 128 << 20
 # However small a file is, recording how far it was read takes memory.
 BATCH_FILES = 3000
+_MESSAGES = "from part_rows(getvariable('messages'))"
 
 # Told the bytes read so far and the bytes to read.
 Progress = Callable[[int, int], None]
@@ -158,7 +159,7 @@ def _commit(ledger: Ledger, batch: list[Part]) -> int:
         with ledger.transaction():
             _record_files(ledger, [reading.state for reading in latest.values()], [])
             doubts.note_growth(ledger, latest.values())
-            return archive_staged(ledger, "part_rows(getvariable('messages'))") if has_rows else 0
+            return archive_staged(ledger, _MESSAGES) if has_rows else 0
 
 
 def _stage(ledger: Ledger, latest: dict[int, Reading], messages: Path, notes: Path) -> None:

@@ -15,6 +15,6 @@ from (
             coalesce(output_excludes_reasoning, false) as output_excludes_reasoning,
             coalesce(repository, ($reused::json::map(varchar, varchar))[cwd]) as repository
         )
-    from {messages}
+    from ({messages})
 )
 where role not in ('session', 'limits')
