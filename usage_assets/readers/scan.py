@@ -176,12 +176,16 @@ class _Walk(Struct):
         file_globs, folder_globs = _plan(globs)
         with os.scandir(path) as listing:
             entries = list(listing)
-        latest = status.st_mtime_ns
+        latest, trail = status.st_mtime_ns, (*above, identity)
         for entry in entries:
-            source = next((index for index, matches in file_globs if matches(entry.name)), None)
+            source = None
+            for index, matches in file_globs:
+                if matches(entry.name):
+                    source = index
+                    break
             if source is None and entry.is_file(follow_symlinks=False):
                 continue
-            latest = max(latest, self._entry(entry, source, folder_globs, (*above, identity)) or 0)
+            latest = max(latest, self._entry(entry, source, folder_globs, trail) or 0)
         self.result.folders[path] = latest
         return latest
 
@@ -194,8 +198,8 @@ class _Walk(Struct):
     ) -> int | None:
         try:
             if source is not None and entry.is_file():
-                self._file(entry.path, source, entry.stat())
-                return entry.stat().st_mtime_ns
+                self._file(entry.path, source, status := entry.stat())
+                return status.st_mtime_ns
             below = frozenset(glob for matches, glob in folder_globs if matches(entry.name))
             if below and entry.is_dir():
                 return self._folder(entry.path, below, above)
