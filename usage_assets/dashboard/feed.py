@@ -17,6 +17,7 @@ from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
 from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger import faults
+from usage_assets.ledger.database import log_of
 from usage_assets.ledger.ingest import Progress
 from usage_assets.ledger.warehouse import BusyError, new_engine, open_ledger
 from usage_assets.load import load
@@ -147,7 +148,7 @@ class Feed:
             self._stop.wait(self._pace.rest_after(started, time.monotonic()))
 
     def _warehouse_stamps(self) -> list[object]:
-        return _stamps(self.home.warehouse, self.home.warehouse.with_suffix(".duckdb.wal"))
+        return _stamps(self.home.warehouse, log_of(self.home.warehouse))
 
     def _show_progress(self, done: int, total: int) -> None:
         if self._stop.is_set():

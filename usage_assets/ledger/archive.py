@@ -9,7 +9,7 @@ from usage_assets.ledger import directories
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
 
-_IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
+IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
 
 
 def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
@@ -26,8 +26,8 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
     messages = stream or sql("find_unarchived")
     if ledger.value("select exists (from team_removals)"):
         # A vendor's export goes on listing them.
-        ledger.db.execute(f"delete from staged where {_IS_REMOVED}")
-        messages = f"from ({messages}) where person is null or not {_IS_REMOVED}"
+        ledger.db.execute(f"delete from staged where {IS_REMOVED}")
+        messages = f"from ({messages}) where person is null or not {IS_REMOVED}"
     if ledger.value("select bool_or(role = 'limits') from staged"):
         ledger.db.execute(sql("archive_limits"))
     news, reused = directories.look_again(ledger, load_id)

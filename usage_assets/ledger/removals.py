@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 
+from usage_assets.ledger.archive import IS_REMOVED
 from usage_assets.ledger.settings import request_rebuild
 from usage_assets.ledger.warehouse import Connection, Ledger
 
-IS_REMOVED = "sha256(person)[:16] in (from team_removals)"
 _ARCHIVE = ("raw_messages", "raw_sessions")
 # Closed books keep their amounts, and lose only the name.
 _BOOKS = ("closed_charges", "plan_seats")

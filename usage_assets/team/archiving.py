@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from usage_assets.config.team import label
 from usage_assets.ledger import removals
-from usage_assets.ledger.archive import archive_staged, insert_rows
+from usage_assets.ledger.archive import IS_REMOVED, archive_staged, insert_rows
 from usage_assets.ledger.warehouse import Ledger
 from usage_assets.sql_files import sql
 from usage_assets.team import check_ins, columns
@@ -22,7 +22,7 @@ from usage_assets.team.labels import Sender
 from usage_assets.team.table import File, Table, is_first_format
 
 ROWS_PER_BATCH = 400_000
-_HAS_SENDER = f"person is not null and machine is not null and not {removals.IS_REMOVED}"
+_HAS_SENDER = f"person is not null and machine is not null and not {IS_REMOVED}"
 
 
 def archive(ledger: Ledger, table: Table, files: list[File]) -> int:
@@ -57,7 +57,7 @@ def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table]) -> int:
             create or replace temp view arrived as
             from downloaded
             anti join team_pushes using (push_id)
-            where not {removals.IS_REMOVED if removals.removed_keys(ledger) else "false"};
+            where not {IS_REMOVED if removals.removed_keys(ledger) else "false"};
             insert into new_pushes select distinct push_id from arrived where push_id is not null
             """
         )
