@@ -24,7 +24,6 @@ from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.marts import dbt_files, freshness, mart_failures
 from usage_assets.orchestration import jobs
 from usage_assets.orchestration.instance import fail_dead_runs, latest_runs
-from usage_assets.orchestration.internals import Instance
 from usage_assets.orchestration.partitions import days_in, tags_for
 from usage_assets.watch import SourceWatcher
 
@@ -87,8 +86,7 @@ class Planner:
 
         with open_ledger(self.home, config, read_only=True, wait_seconds=1) as ledger:
             news, pending = freshness.news(ledger, versions), freshness.pending(ledger, days)
-            # Only our own instance, which writes in batches, records empty days cheaply.
-            worth = days if isinstance(instance, Instance) else freshness.days_in_use(ledger, days)
+            worth = freshness.days_in_use(ledger, days)
         if cursor.graph != (graph := _digest(self.keys)):
             # Days that were filled a moment ago are worth another run for a new asset.
             cursor.graph, cursor.requested_at = graph, datetime.min
@@ -150,7 +148,7 @@ def definitions(planner: Planner, runs: dg.Definitions) -> dg.Definitions:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def log_changes(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Keeps the marts up to date with the logs, and every day materialized."""
+        """Keeps the marts up to date with the logs, and every day in use materialized."""
         cursor = Cursor()
         with suppress(msgspec.DecodeError):  # The UI lets a user clear or edit it.
             cursor = msgspec.json.decode(context.cursor or "", type=Cursor)

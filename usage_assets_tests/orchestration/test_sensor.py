@@ -106,6 +106,19 @@ def test_runs_do_the_reading_and_every_day_is_filled_behind_new_usage(machine, d
     assert daemon.tick() == (may(7), "settings changed")
 
 
+def test_days_are_filled_only_back_to_the_first_call_however_late_it_comes(machine, daemon):
+    machine.configure("")
+    daemon = Daemon(daemon.instance, daemon.set_clock)
+    daemon.tick()
+    daemon.run()
+    assert daemon.tick() == (may(4, 5), "days are pending")
+
+    machine.append(CLAUDE_LOG, call("B", 2))
+    assert daemon.tick() == (TODAY, "logs changed")
+    daemon.run()
+    assert daemon.tick() == (may(2, 5), "days are pending")
+
+
 def test_a_failed_run_is_retried_with_longer_pauses_that_news_does_not_wait_for(machine, daemon):
     machine.configure("start_date = 2026-05-01\n[sensor]\nmin_run_interval_seconds = 0")
     machine.catch_up()
