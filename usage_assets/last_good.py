@@ -18,6 +18,8 @@ from usage_assets.readers.scan import find_roots
 EVERY_KEY = Config.__struct_fields__
 # What any count of usage rests on.
 COUNTING = ("timezone", "roots", "prices", "etl", "team")
+# What is paid and charged rests on these too.
+MONEY = (*COUNTING, "contracts", "plans", "bills", "exchange_rates")
 # The copy leaves these out of every table, so that a secret is in one file only.
 _SECRETS = {"storage_options", "pseudonym_key", "urls", "digest", "conf"}
 
@@ -38,6 +40,14 @@ class Settings(NamedTuple):
             return self.mistake
         return f"{self.mistake}\nUntil it is mended, usage is counted with the last good settings."
 
+    def lacks(self, needs: Collection[str]) -> bool:
+        return self.is_guess or not self.broken.isdisjoint(needs)
+
+    def config_for(self, needs: Collection[str]) -> Config:
+        if self.lacks(needs):
+            raise UserError(self.mistake)
+        return self.config
+
     @property
     def version(self) -> dict[str, str]:
         """To put beside the sources' versions: a mistake, its mending and a new lake are news."""
@@ -47,10 +57,7 @@ class Settings(NamedTuple):
 
 def working_config(home: Home, needs: Collection[str] = ()) -> Config:
     """The config, for work that can do with the last good value of all keys but `needs`."""
-    found = settings(home)
-    if found.is_guess or not found.broken.isdisjoint(needs):
-        raise UserError(found.mistake)
-    return found.config
+    return settings(home).config_for(needs)
 
 
 def refuse_mistake(home: Home) -> None:

@@ -66,6 +66,9 @@ def test_commands_go_on_where_they_can_and_fail_all_the_same(machine, tmp_path):
     assert json.loads(daily.stdout)["totals"]["events"] == 1
     assert (plans.stdout, pushed.stdout[:4]) == ("", "Sent")
 
+    machine.configure(GOOD + "[alerts]\nurl = 'x'")
+    assert "max" in machine.invoke("plans").stdout
+
     machine.configure(GOOD + "pseudonym_ky = 'secret'")
     assert machine.invoke("push", tmp_path / "other").exit_code == 1
     assert not (tmp_path / "other").exists()

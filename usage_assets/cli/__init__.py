@@ -51,7 +51,7 @@ GROUPS = {
 }
 COMMANDS = {name: package for (package, _), names in GROUPS.items() for name in names}
 # They work with the last good settings where they can, and then fail all the same.
-_GO_ON_PAST_A_MISTAKE = ("report", "explain", "sql", "push", "refresh")
+_GO_ON_PAST_A_MISTAKE = ("report", "explain", "sql", "push", "refresh", "dashboard")
 
 
 class _Commands(click.Group):

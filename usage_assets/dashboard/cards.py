@@ -5,21 +5,26 @@ shown or left out, for a login's scope, the page's filters and an export alike. 
 the use of several teams lists them in `teams`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from usage_assets.dashboard import money
+from usage_assets.last_good import MONEY, Settings
 from usage_assets.ledger.store.days import ledger_zone, today
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports import limits
 from usage_assets.reports.dimensions import DIMENSIONS
 from usage_assets.reports.filters import Filters, Row
 
+NO_MONEY = "Charges, plans and bills are left out until a mistake in the settings is mended."
+
 
 class Card(NamedTuple):
     gather: Callable[[Ledger], list[Row]]
     # From the rows that are shown to what page.js draws under the card's name.
     summary: Callable[[list[Row]], object] = list
+    # The keys of the config that it rests on.
+    needs: Collection[str] = MONEY
 
 
 def _limits(ledger: Ledger) -> list[Row]:
@@ -39,14 +44,20 @@ CARDS = {
     "charges": Card(money.charges, money.charges_summary),
     "forecast": Card(money.forecast),
     "seats": Card(money.seats),
-    "limits": Card(_limits),
+    "limits": Card(_limits, needs=()),
     "plans": Card(money.plans),
     "bills": Card(money.bills),
 }
 
 
-def gather(ledger: Ledger) -> dict[str, list[Row]]:
-    return {name: card.gather(ledger) for name, card in CARDS.items()}
+def gather(ledger: Ledger, written: Settings) -> dict[str, list[Row]]:
+    usable = {name: card for name, card in CARDS.items() if not written.lacks(card.needs)}
+    return {name: card.gather(ledger) for name, card in usable.items()}
+
+
+def left_out(gathered: Collection[str]) -> list[str]:
+    """What anyone may be told of the cards that a mistake in the config keeps off the page."""
+    return [NO_MONEY] if CARDS.keys() - gathered else []
 
 
 def selected(rows: list[Row], filters: Filters) -> list[Row]:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from math import inf
@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from usage_assets import clock
-from usage_assets.config import load_config
 from usage_assets.dashboard import cards
 from usage_assets.dashboard.pace import Pace
 from usage_assets.dashboard.rollup import Rollup
 from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
 from usage_assets.errors import UserError
 from usage_assets.home import Home
+from usage_assets.last_good import COUNTING, Settings, settings, working_config
 from usage_assets.ledger import faults
 from usage_assets.ledger.archive.logs import Progress
 from usage_assets.ledger.store.database import log_of, new_engine
@@ -56,8 +56,9 @@ class _Stopping(Exception):
 
 
 class Feed:
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    def __init__(self, home: Home, needs: Collection[str] = (*COUNTING, "login")) -> None:
+        """It stands still while a key of the config that it `needs` has a mistake."""
+        self.home, self.needs = home, needs
         # Numbered from the time, so that a page which outlives a server sees that it is new.
         self.state = State(revision=time.time_ns() // 1_000_000)
         self.on_change: Callable[[], object] = lambda: None
@@ -75,7 +76,8 @@ class Feed:
     def catch_up(self, wait_seconds: float | None = None, progress: Progress | None = None) -> None:
         """Load what is new and publish a state, unless nothing has changed."""
         own_files = _stamps(self.home.config) + self._warehouse_stamps()
-        config = load_config(self.home.config)
+        written = settings(self.home)
+        config = written.config_for(self.needs)
         polled, now = self._watcher.poll(config), clock.now()
         versions = {source.name: version for source, version in polled}
         # In every zone, a day begins on a quarter of an hour.
@@ -101,8 +103,9 @@ class Feed:
                 # The figures go out now; budgets and health follow in a moment.
                 self._publish()
             problem = " ".join(faults.outages(ledger).values())
+            gathered = self._cards(ledger, written, are_only_calls_new)
             snapshot = take_snapshot(
-                ledger, self._engine, self._watcher.found, self._cards(ledger, are_only_calls_new)
+                ledger, self._engine, self._watcher.found, gathered, written.problem
             )
 
             # Under the lock, so that no other process's write is taken for our own.
@@ -116,13 +119,13 @@ class Feed:
         self._inputs = inputs
         self._publish(snapshot=snapshot, status="stale" if problem else "live", message=problem)
 
-    def _cards(self, ledger: Ledger, may_wait: bool) -> dict[str, list[Row]]:
+    def _cards(self, ledger: Ledger, written: Settings, may_wait: bool) -> dict[str, list[Row]]:
         started = time.monotonic()
         if may_wait and self.state.snapshot and started < self._cards_rest_until:
             self._cards_due_at = self._cards_rest_until
             return self.state.snapshot.cards
         self._cards_due_at = inf
-        gathered = cards.gather(ledger)
+        gathered = cards.gather(ledger, written)
         self._cards_rest_until = started + (time.monotonic() - started) / CARDS_SHARE_OF_TIME
         return gathered
 
@@ -148,7 +151,7 @@ class Feed:
             while not self._stop.is_set():
                 # The catch-up reports a mistake in the config.
                 with suppress(UserError, OSError):
-                    self._watcher.logs.follow(load_config(self.home.config))
+                    self._watcher.logs.follow(working_config(self.home))
                 has_rung = self._bell.wait(TICK_SECONDS if scan_at else 0)
                 stamps = _stamps(self.home.config) + self._warehouse_stamps()
                 is_due = stamps not in (seen, self._own_files) or time.monotonic() > scan_at

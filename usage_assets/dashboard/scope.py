@@ -14,6 +14,7 @@ from msgspec import structs
 
 from usage_assets.config import Config
 from usage_assets.config.team import label
+from usage_assets.dashboard.cards import left_out
 from usage_assets.dashboard.feed import State
 from usage_assets.dashboard.snapshot import Menus, Snapshot, menus
 from usage_assets.home import Home
@@ -120,7 +121,7 @@ def _part(whole: Snapshot, db: Connection, viewer: Viewer) -> Snapshot:
         budgets=[each for each in whole.budgets if not each.note and viewer.among([_owner(each)])],
         coverage=viewer.among(whole.coverage),
         cards={name: viewer.among(rows) for name, rows in whole.cards.items()},
-        warnings=list(_about(viewer, whole, shown)),
+        warnings=[*left_out(whole.cards), *_about(viewer, whole, shown)],
     )
 
 

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from usage_assets.config import Config
+from usage_assets.dashboard.cards import left_out
 from usage_assets.ledger import faults
 from usage_assets.ledger.doubts import providers_without_usage
 from usage_assets.ledger.store.database import Connection
@@ -62,7 +63,7 @@ class Snapshot:
 
 
 def take_snapshot(
-    ledger: Ledger, engine: Connection, found: Scan, cards: dict[str, list[Row]]
+    ledger: Ledger, engine: Connection, found: Scan, cards: dict[str, list[Row]], mistake: str
 ) -> Snapshot:
     config, zone = ledger.config, ledger_zone(ledger)
     day, memberships = today(zone), ledger.rows("from team_members")
@@ -79,7 +80,7 @@ def take_snapshot(
         budgets=all_budgets(ledger, day),
         coverage=by_membership(ledger, coverage(ledger)),
         cards=cards,
-        warnings=warnings(ledger, machines=[]),
+        warnings=[*filter(None, [mistake]), *left_out(cards), *warnings(ledger, machines=[])],
         aliases=dict(ledger.db.execute("select name, person from aliases").fetchall()),
         health=_health(ledger) | {"files": len(found.files)},
         config_file=storable(str(ledger.home.config)),

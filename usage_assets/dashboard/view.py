@@ -9,6 +9,7 @@ from usage_assets.checks.volume import judge_days
 from usage_assets.dashboard import cards
 from usage_assets.dashboard.question import Period, Question
 from usage_assets.dashboard.snapshot import Snapshot, spellings
+from usage_assets.errors import UserError
 from usage_assets.reports import names
 from usage_assets.reports.columns import MEASURES, SUMS
 from usage_assets.reports.coverage import covering
@@ -125,6 +126,8 @@ def details(
 
 def card_rows(snapshot: Snapshot, question: Question, name: str) -> list[Row]:
     """Those behind a card, as the page for this question has it."""
+    if name not in snapshot.cards:
+        raise UserError(cards.NO_MONEY)
     period, (filters, _) = overview(snapshot, question)["period"], resolved(snapshot, question)
     shown = replace(filters, since=period["since"], until=period["until"])
     return cards.selected(snapshot.cards[name], shown)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from usage_assets.config import time_zone
 from usage_assets.errors import UserError
 from usage_assets.home import Home
-from usage_assets.last_good import COUNTING, EVERY_KEY, working_config
+from usage_assets.last_good import COUNTING, EVERY_KEY, MONEY, working_config
 from usage_assets.ledger.archive.logs import Progress
 from usage_assets.ledger.store.days import ledger_zone, today
 from usage_assets.ledger.store.ledger import Ledger
@@ -121,7 +121,7 @@ def answer(
     options = {name: value for name, value in options.items() if value}
     if unknown := options.keys() - known:
         raise UserError(f"The {kind} report has no {min(unknown)}.")
-    needs = EVERY_KEY if function or currency else COUNTING
+    needs = COUNTING if kind in (*KINDS, "limits") and not currency else MONEY
     asks_git = bool(filters.pr) or "pr" in (kind, breakdown)
     with caught_up(refresh, progress, needs, asks_git=asks_git) as whole:
         current = whole.about(filters)

@@ -6,9 +6,9 @@ from http.client import HTTPConnection
 
 import pytest
 
-from usage_assets.config import load_config
 from usage_assets.dashboard.feed import Feed
 from usage_assets.dashboard.server import Server
+from usage_assets.last_good import working_config
 from usage_assets.web import HOST
 from usage_assets.web.address import address, listen, token_of
 
@@ -28,7 +28,7 @@ class Served:
         self.token = token_of(home)
         self.url, self.bookmark = address(listener, self.token), f"http://{HOST}:{self.port}/"
         self.feed = Feed(home)
-        self.server = Server(self.feed, 3000, self.token, load_config(home.config).login)
+        self.server = Server(self.feed, 3000, self.token, working_config(home).login)
         self.thread = threading.Thread(target=self.server.run, args=[[listener]])
         self.thread.start()
 

@@ -4,13 +4,16 @@ import signal
 import subprocess
 from http.client import HTTPConnection
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from usage_assets.dashboard.pace import Pace
+from usage_assets.last_good import settings
 from usage_assets.ledger.store.lock import locked
 from usage_assets_tests.logs import CLAUDE_LOG, GEMINI_LOG, claude_call, gemini_call, gemini_header
 from usage_assets_tests.machine import COMMAND
+from usage_assets_tests.test_last_good import GOOD, TYPO
 
 
 def has_calls(number):
@@ -85,6 +88,32 @@ def test_a_broken_config_keeps_the_figures_until_it_is_mended(machine, serve):
     assert "config.toml" in stale["message"]
     machine.configure("[budgets]\ndaily_usd = 5")
     assert served.until(lambda answer: answer["overview"]["budgets"])["status"] == "live"
+
+
+def test_a_mistake_in_a_plan_takes_only_the_money_off_the_page(machine, serve):
+    machine.configure(GOOD)
+    settings(machine.home)
+    machine.configure(TYPO)
+    machine.write(CLAUDE_LOG, claude_call())
+
+    served = serve()
+    answer = served.until(has_calls(1))
+    assert (answer["status"], answer["overview"]["cards"]) == ("live", {})
+    assert "montly_usd" in answer["overview"]["warnings"][0]
+    assert served.get("/chargeback.csv")[0] == 400
+    exported = machine.invoke("dashboard", "--export", page := machine.root / "page.html")
+    assert (exported.exit_code, "montly_usd" in exported.stderr) == (1, True)
+    assert "montly_usd" not in page.read_text()
+
+    machine.configure(GOOD)
+    assert not served.until(lambda answer: answer["overview"]["cards"])["overview"]["warnings"]
+
+
+@pytest.mark.parametrize("toml", ["timezone = 'Mars'", "[login]\nisuer = 'x'", "[logn]"])
+def test_it_does_not_start_without_what_every_figure_or_login_needs(machine, toml):
+    machine.configure(toml)
+    refused = machine.invoke("dashboard", "--port", "0", "--no-open")
+    assert (refused.exit_code, "config.toml" in refused.stderr) == (1, True)
 
 
 def test_ctrl_c_stops_it_quietly_with_a_page_waiting():

@@ -5,11 +5,10 @@ import click
 
 from usage_assets.cli.common.output import warn
 from usage_assets.cli.common.progress import reading_progress
-from usage_assets.config import load_config
 from usage_assets.errors import UserError
 from usage_assets.home import Home, write_whole
+from usage_assets.last_good import COUNTING, working_config
 from usage_assets.paths import expanded
-from usage_assets.readers.scan import find_roots
 from usage_assets.web import HOST
 
 
@@ -64,9 +63,8 @@ def dashboard(
         filters.split("?", 1)[-1] if filters.startswith(("http://", "https://", "?")) else filters
     )
     question, home = Question.parse(query), Home.locate()
-    find_roots(config := load_config(home.config))
-    feed = Feed(home)
     if target:
+        feed = Feed(home, needs=COUNTING)
         with reading_progress() as progress:
             feed.catch_up(progress=progress)
         page, notes = export_page(feed, question)
@@ -78,6 +76,8 @@ def dashboard(
             raise UserError(f"Cannot write {target}: {error.strerror}.") from None
         click.echo(f"Wrote {target}.", err=True)
         return
+    feed = Feed(home)
+    config = working_config(home, feed.needs)
     if host != HOST and not config.login:
         raise UserError(f"--host needs [login] in {home.config}. Or use an SSH tunnel.")
     server = Server(feed, dagster_port, token := token_of(home), config.login)
