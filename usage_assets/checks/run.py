@@ -97,7 +97,7 @@ def _arrivals_of_agent(
     ledger: Ledger, rule: Arrival, zone: ZoneInfo, now: datetime
 ) -> list[Finding]:
     provider, agents = rule.source.lower(), agents_read()
-    is_archived = "select exists (from raw_messages where provider = ?)"
+    is_archived = "select exists (from record_counts where provider = ?)"
     if provider not in agents and not ledger.value(is_archived, [provider]):
         known = ", ".join(sorted([*agents, *ledger.config.checks.tables]))
         detail = f"no agent or table has this name; use one of {known}"

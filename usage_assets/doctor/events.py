@@ -22,7 +22,7 @@ _CAVEATS = {
 _RECORDS_AND_EVENTS = """
     select provider, coalesce(read, 0) as read, records, coalesce(events, 0) as events
     from (
-        select provider, count(*) as records from raw_messages where role = 'call' group by all
+        select provider, sum(calls) as records from record_counts where calls > 0 group by all
     )
     left join (select provider, count(*) as events from usage_events group by all) using (provider)
     left join (select provider, sum(calls) as read from source_files group by all) using (provider)

@@ -38,7 +38,7 @@ _PEOPLE = """
             select person from team_members
             union select person from machine_coverage
             -- Some people's usage comes only in a vendor's export.
-            union select person from raw_messages
+            union select person from record_counts
             where $has_bills and machine is null and person is not null
         ))
 """

@@ -42,7 +42,7 @@ _MACHINES = f"""
     -- Some people's usage comes only in a vendor's export.
     exported as (
         select coalesce(aliases.person, named.person) as person
-        from (select distinct person from raw_messages where machine is null) as named
+        from (select distinct person from record_counts where machine is null) as named
         left join aliases on named.person = aliases.name
     )
 

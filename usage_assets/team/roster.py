@@ -19,7 +19,7 @@ from usage_assets.readers import UnreadableError
 from usage_assets.team.membership import People, people
 from usage_assets.team.people_file import FIRST_DAY, Entry, check_one_team, read_people
 
-_HAS_CALLS = "select exists (from raw_messages where person in (select unnest(?::json::varchar[])))"
+_HAS_CALLS = "select exists (from record_counts where person in (from unnest(?::json::varchar[])))"
 _HAS_ROWS = """
     select exists (from team_members) or exists (from cost_centres) or exists (from aliases)
         or exists (from departures) or exists (from team_removals)

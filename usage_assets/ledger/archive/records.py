@@ -41,7 +41,8 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
     now, values = clock.now(), {"load": load_id, "reused": msgspec.json.encode(reused).decode()}
     if not stream:
         db.execute(sql("drop_archived"))
-    added: int = ledger.value(sql("archive_messages"), values | {"now": now})
+    insert = f"insert into raw_messages by name {sql('archive_messages')}"
+    added: int = ledger.value(insert, values | {"now": now})
     if stream and added:
         added -= ledger.value(sql("drop_twice_archived"), {"now": now})
     if has_totals:

@@ -9,7 +9,7 @@ from usage_assets.ledger.store.database import Connection
 from usage_assets.ledger.store.ledger import Ledger, request_rebuild
 from usage_assets.sql_files import sql
 
-_ARCHIVE = ("raw_messages", "raw_sessions", "voids")
+_ARCHIVE = ("raw_messages", "raw_sessions", "voids", "lake_outline")
 # Closed books keep their amounts, and lose only the name.
 _BOOKS = ("closed_charges", "plan_seats")
 _LISTS = ("machine_coverage", "team_members", "team_faults", "team_mart")
@@ -82,6 +82,6 @@ def mention(name: str) -> str:
 
 def forget_unused_directories(ledger: Ledger) -> None:
     ledger.db.execute(
-        "delete from directories where not exists (from raw_messages where cwd = directories.cwd) "
+        "delete from directories where not exists (from record_counts where cwd = directories.cwd) "
         "and not exists (from raw_sessions where cwd = directories.cwd)"
     )

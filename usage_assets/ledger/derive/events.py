@@ -56,10 +56,10 @@ def normalize(
         has_arrivals = "select exists (from raw_messages where load_id > ?)"
         if ledger.value(has_arrivals, [state.load]):
             _update(ledger, state, None, stamp, engine)
-            changes, state = _close(ledger, replace(state, rebuild=None)), ledger.state()
+            changes, state = close(ledger, replace(state, rebuild=None)), ledger.state()
     if state.rebuild or state.unprocessed or recheck:
         _update(ledger, state, ALL_DAYS if state.rebuild else recheck, stamp, engine)
-        changes += _close(ledger, state)
+        changes += close(ledger, state)
     return changes
 
 
@@ -79,7 +79,7 @@ def _update(
                 has_stored = difference.find_stored(part)
                 if state.rebuild and not recheck:
                     difference.keep_only_arrivals(part, load_id)
-                _record_findings(part, settings, derived)
+                record_findings(part, settings, derived)
                 difference.store(
                     part,
                     load_id,
@@ -90,7 +90,7 @@ def _update(
                 )
 
 
-def _record_findings(ledger: Ledger, settings: Settings, derived: Derived) -> None:
+def record_findings(ledger: Ledger, settings: Settings, derived: Derived) -> None:
     errors = {}
     if plugins := [
         name for name in derived.providers if settings.rules.get(name, Rules()).is_plugin
@@ -106,7 +106,7 @@ def _record_findings(ledger: Ledger, settings: Settings, derived: Derived) -> No
                 ledger.db.execute(sql(f"record_{kind}"))
 
 
-def _close(ledger: Ledger, state: State) -> Changes:
+def close(ledger: Ledger, state: State) -> Changes:
     load_id, zone = state.load + 1, ZoneInfo(state.timezone or "UTC")
     now, this_day = clock.now(), today(zone)
     cause = (state.rebuild or "new_data") if state.imported else "first_import"

@@ -30,7 +30,7 @@ _CALLS = """
                 count(*),
                 coalesce(sum(epoch_ms(ts)) filter (grain != 'session'), 0) % 9000000000000000000,
                 coalesce(sum(output_tokens) filter (grain != 'session'), 0)
-            from usage_events where ts <= $1
+            from {events} where ts <= $1
         )
 """
 _TOTALS = """
@@ -137,9 +137,13 @@ def take(db: Connection, home: Home, known: Inventory) -> Inventory:
 
 def _contents(db: Connection, until: datetime | None) -> Contents:
     built = {model for (model,) in db.execute("select mart from mart_watermark").fetchall()}
-    precious = sorted(set(tables.listed(db)) - tables.DERIVED - built - {"ledger_state"})
+    precious = sorted(set(listed := tables.listed(db)) - tables.DERIVED - built - {"ledger_state"})
+    # A lake may be out of reach, and is not what a backup saves.
+    own = "usage_events" if "usage_events" in listed else "(from raw_messages where role = 'call')"
     counts = ", ".join(f"(select count(*) from warehouse.{table})" for table in precious)
-    [(rows, *calls)] = db.execute(f"select [{counts}], * {_CALLS}", [until]).fetchall()
+    [(rows, *calls)] = db.execute(
+        f"select [{counts}], * {_CALLS.format(events=own)}", [until]
+    ).fetchall()
     contents = Contents(dict(zip(precious, rows, strict=True)), *calls)
     return replace(contents, totals=dict(db.execute(f"{_TOTALS} limit 100").fetchall()))
 

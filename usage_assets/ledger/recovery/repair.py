@@ -47,13 +47,14 @@ def recover(home: Home, config: Config, only: Path | None = None) -> str:
             revisions = (revision for _, revision, _ in ranks.values())
             newest = max(known.revision, int(inventory.state_of(db)["revision"]), *revisions)
             inventory.revise(db, newest + 1, known.marks)
-            events = ledger.value("select count(*) from usage_events")
+            events = counted(ledger.value("select count(*) from usage_events"), "call")
+            holds = "" if ledger.state().lake else f", and holds {events}"
             _record_loss(ledger, foreign=own ^ inventory.digest(db, known.held.newest))
             db.execute("checkpoint")
         aside = _swap_in(home, base.path)
     kept = f" The old one is kept as {aside}." if aside else ""
     source = only or "all that was sound in it and in its backups"
-    return f"It has been built again from {source}, and holds {counted(events, 'call')}.{kept}"
+    return f"It has been built again from {source}{holds}.{kept}"
 
 
 def accept_loss(home: Home) -> None:
@@ -119,7 +120,9 @@ def _derive(ledger: Ledger, base: SoundCopy) -> None:
             # Deriving them all again restates no day.
             ledger.set_state(imported=False)
     stampers = ledger.config.etl.stampers
-    normalize(ledger, stamp=Stamping(stampers) if stampers else None)
+    # A lake's events are of records that the warehouse lacks. The next load sees to them.
+    if not ledger.state().lake:
+        normalize(ledger, stamp=Stamping(stampers) if stampers else None)
 
 
 def _record_loss(ledger: Ledger, foreign: int) -> None:

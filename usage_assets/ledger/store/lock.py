@@ -14,6 +14,11 @@ from usage_assets.errors import UserError
 from usage_assets.home import Home
 from usage_assets.ledger.store import database
 
+LAKE_IS_MISSING = (
+    "Files of the lake are missing. If they are gone for good, `usage-assets restore` has their "
+    "events counted again."
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -60,6 +65,8 @@ def exclusive(home: Home, wait_seconds: float | None = None) -> Iterator[None]:
                 f"The disk that holds {home.path} is full. Nothing is lost: "
                 "free some space and run the command again."
             ) from None
+        if re.search(r"No files found that match.*day=[\d-]+.\w+-\d+\.parquet", str(error)):
+            raise UserError(LAKE_IS_MISSING) from None
         if re.search("Permission denied|Access is denied|Read-only file system", str(error)):
             raise UserError(f"Cannot write to the data folder {home.path}: {error}") from None
         raise

@@ -1,5 +1,7 @@
 """The few facts that the ledger keeps about itself: a row of ledger_state each, as JSON."""
 
+from typing import Any
+
 import msgspec
 
 from usage_assets.readers.reader import Rules
@@ -46,5 +48,7 @@ class State(msgspec.Struct, frozen=True):
     # Which build marts.duckdb holds.
     published: str | None = None
     export_id: str | None = None
+    # Empty unless usage_events is a view over a lake. See spark/events.py.
+    lake: dict[str, Any] = {}
     # The last load that has been judged as a backfill or not.
     classified_load: int = 0

@@ -1,4 +1,4 @@
-insert into raw_messages by name
+-- The arriving rows as raw_messages holds them.
 select
     * exclude (parent_session_id, limits) replace (
         coalesce(role, 'call') as role,
