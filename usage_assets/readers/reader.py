@@ -37,6 +37,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     drives: dict[str, str] = {}
     rank: int = 0
     has_local_ids: bool = False
+    warms_up: bool = False
     is_plugin: bool = False
 
 
@@ -64,6 +65,8 @@ class Reader:
     rank: int = 0
     # Its ids are unique on one machine at most, as when sessions are numbered by the day.
     has_local_ids: bool = False
+    # Its telemetry also exports requests that only warm a connection. They have no output.
+    warms_up: bool = False
     # False if its files carry other agents' calls, as telemetry does. Each names its provider.
     is_agent: bool = True
     # Set when it is loaded.
@@ -72,7 +75,7 @@ class Reader:
     @property
     def counting(self) -> Rules:
         declared = (list(self.backends), dict(self.drives), self.rank, self.has_local_ids)
-        return Rules(self.rules, self.parts, *declared, self.is_plugin)
+        return Rules(self.rules, self.parts, *declared, self.warms_up, self.is_plugin)
 
 
 def rules_beside(module_file: str, suffix: str = "") -> str:

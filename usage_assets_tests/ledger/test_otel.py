@@ -110,8 +110,12 @@ def test_the_request_that_warms_a_websocket_is_no_call(machine):
     done = {"event.name": "codex.sse_event", "event.kind": "response.completed"}
     done |= {"conversation.id": "c1", "model": "gpt-5.4", "input_token_count": "9000"}
     machine.write(EXPORT, *(logs.otel_request(done | {"output_token_count": n}) for n in "07"))
+    machine.append(EXPORT, claude_export(output_tokens=0))
 
-    assert [event["output_tokens"] for event in machine.events()] == [7]
+    counted = {(event["provider"], event["output_tokens"]) for event in machine.events()}
+    assert counted == {("codex", 7), ("claude", 0)}
+    # It is judged where it is counted, so that one which 0.2.0 archived or pushed is left out too.
+    assert len(machine.rows("from raw_messages")) == 3
 
 
 def test_a_repository_attribute_names_the_project(machine):

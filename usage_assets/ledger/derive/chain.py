@@ -52,6 +52,7 @@ _DECLARE = """
         "backends": [{"driver": "varchar", "vendor": "varchar", "agent": "varchar"}],
         "ranks": "map(varchar, integer)",
         "local_ids": ["varchar"],
+        "warm_ups": ["varchar"],
         "named_accounts": ["varchar"]
     }')
 """
@@ -167,6 +168,7 @@ def declare(db: Connection, settings: Settings) -> None:
         "backends": backends,
         "ranks": {provider: each.rank for provider, each in rules},
         "local_ids": [provider for provider, each in rules if each.has_local_ids],
+        "warm_ups": [provider for provider, each in rules if each.warms_up],
         "named_accounts": ["default", *settings.named_accounts],
     }
     db.execute(_DECLARE, [msgspec.json.encode(declared).decode()])

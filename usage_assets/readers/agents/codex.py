@@ -271,4 +271,5 @@ CODEX = Reader(
     accounts=lambda: second_homes("CODEX_HOME", ".codex", "sessions/*/*/*/rollout-*"),
     backends=("codex", "codex-cli", "codex-acp", "openai-codex-cli"),
     rank=1,
+    warms_up=True,
 )

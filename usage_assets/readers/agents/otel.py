@@ -113,9 +113,6 @@ def _codex(event: Attributes) -> dict[str, Any] | None:
     # The event comes twice for a call: with its duration or error, and with its counters.
     if event.text("event.kind") != "response.completed" or not event.text("input_token_count"):
         return None
-    # The request that warms a WebSocket generates nothing and is not billed. Nothing else marks it.
-    if event.count("output_token_count") == 0:
-        return None
     return {
         "provider": "codex",
         "session_id": event.text("conversation.id"),

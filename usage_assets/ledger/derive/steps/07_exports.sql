@@ -1,3 +1,9 @@
+-- A request that only warms a connection is exported like a call, and is not billed.
+update raw_messages
+set role = 'warm_up'
+where role = 'call' and kind = 'otel' and output_tokens = 0
+    and list_contains(getvariable('declared').warm_ups, provider);
+
 -- Pairs each logged call with its export by telemetry: by request id where both have one, else the
 -- nth call of a session that has a certain prompt with the nth export that has it.
 create or replace temp table pairs as
