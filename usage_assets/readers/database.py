@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Record)
 
 ROWS_PER_PASS = 100_000
-# A row is stamped before it is committed, and clocks are set back.
-_LATE_COMMIT_MILLIS = 120_000
+# Rows this near to the newest are always read again: one may change and keep its stamp.
+_RECENT_MILLIS = 120_000
+# A change to an older row has this fraction of the table read again.
+_BUCKETS = 64
 _BUSY_SECONDS = 0.2
 
 
@@ -33,7 +35,9 @@ class _Mark(msgspec.Struct, array_like=True):
 
     rowid: int = -(2**63)
     digest: str = ""
-    updated: int = 0
+    # Rows with an earlier stamp are settled, and `sums` has their stamps' checksum by bucket.
+    recent_from: int = 0
+    sums: dict[int, int] = {}
 
 
 class Database:
@@ -75,9 +79,7 @@ class Database:
         if "without rowid" in " ".join(self.tables[table].lower().split()):
             return "true"
         start = self._before.get(table, _Mark())
-        now = (clock.now() - from_millis(0).replace(tzinfo=None)).total_seconds() * 1000
-        # A clock that has gone back stamps changes as older than the mark.
-        if start.digest != self._digest(table, key, start.rowid) or now < start.updated:
+        if start.digest != self._digest(table, key, start.rowid):
             start = _Mark()
         last, count = self._one(
             f"select coalesce(max(rowid), {start.rowid}), count(*) from (select rowid as rowid "
@@ -86,12 +88,35 @@ class Database:
         self._log.is_resumed |= bool(start.digest)
         self._log.has_more |= count == ROWS_PER_PASS
         self.marks[table] = mark = _Mark(last, self._digest(table, key, last))
-        is_new = f"rowid > {start.rowid}"
         if updated_millis:
-            is_new += f" or {updated_millis} >= {start.updated - _LATE_COMMIT_MILLIS}"
-            (latest,) = self._one(f"select cast(max({updated_millis}) as integer) from {table}")
-            mark.updated = min(latest or 0, int(now))
-        return f"(rowid <= {last} and ({is_new}))"
+            return f"(rowid <= {last} and {self._changed(table, updated_millis, start, mark)})"
+        return f"(rowid <= {last} and rowid > {start.rowid})"
+
+    def _changed(self, table: str, stamp: str, start: _Mark, mark: _Mark) -> str:
+        """A condition for the rows that are new or may have changed, found in one walk of them.
+
+        A slow clock stamps a change as old, so no time can tell. The settled stamps' sums do.
+        """
+        now = (clock.now() - from_millis(0).replace(tzinfo=None)).total_seconds() * 1000
+        newest = f"select {stamp} as stamp from {table} order by rowid desc limit 1000"
+        (latest,) = self._one(f"select cast(max(stamp) as integer) from ({newest})")
+        mark.recent_from = min(latest or 0, int(now)) - _RECENT_MILLIS
+        before, after = (
+            f"sum(case when rowid <= {each.rowid} and {stamp} < {each.recent_from} "
+            f"then cast({stamp} as integer) % 2147483647 end)"
+            for each in (start, mark)
+        )
+        is_recent = f"(rowid > {start.rowid} or {stamp} >= {start.recent_from})"
+        buckets = self._execute(
+            f"select rowid % {_BUCKETS}, coalesce({before}, 0), {after}, "
+            f"min(case when {is_recent} then rowid end) from {table} group by 1"
+        ).fetchall()
+        mark.sums = {number: total for number, _, total, _ in buckets if total}
+        if moved := [str(n) for n, total, _, _ in buckets if total != start.sums.get(n, 0)]:
+            return f"({is_recent} or rowid % {_BUCKETS} in ({', '.join(moved)}))"
+        # The bound spares each query a walk of its own.
+        first = min((row for *_, row in buckets if row is not None), default=mark.rowid)
+        return f"rowid >= {first} and {is_recent}"
 
     def _digest(self, table: str, key: str, rowid: int) -> str:
         """Identify what was read by the schema, the number of rows and the last one's key."""
@@ -101,7 +126,8 @@ class Database:
             f"- (select count(*) from {table} where rowid > {rowid})"
         )
         last = self._one(f"select {key} from {table} where rowid = {rowid}")
-        return blake2b(repr((self.tables[table], count, last)).encode(), digest_size=8).hexdigest()
+        known = (self.tables[table], count, last, _BUCKETS)
+        return blake2b(repr(known).encode(), digest_size=8).hexdigest()
 
     def _one(self, query: str) -> Any:
         return self._execute(query).fetchone()

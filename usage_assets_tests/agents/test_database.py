@@ -111,6 +111,23 @@ def test_only_new_and_changed_rows_are_read_again(machine, path):
     assert read(path, log.position)[0] == ["m1", "m3", "imported"]
 
 
+@pytest.mark.parametrize("later", [-9000, 1, 9000])
+@pytest.mark.parametrize("changed", [3, 199])
+def test_a_change_is_found_whatever_the_clock_said_and_few_other_rows_are_read(
+    machine, path, changed, later
+):
+    with closing(connect(machine, OPENCODE_DB)) as writer:
+        for number in range(200):
+            put(writer, "message", **opencode_message(f"m{number}", number * 600))
+        _, log = read(path)
+        stamp = opencode_message("any", later)["time_updated"]
+        writer.execute("update message set time_updated = ? where id = ?", [stamp, f"m{changed}"])
+    found, log = read(path, log.position)
+
+    assert f"m{changed}" in found and len(found) <= 5
+    assert len(read(path, log.position)[0]) == 1
+
+
 def test_a_large_table_is_read_in_several_readings(machine, monkeypatch):
     monkeypatch.setattr(database, "ROWS_PER_PASS", 2)
     for number in range(5):
