@@ -6,9 +6,8 @@ from datetime import datetime
 import pytest
 from hypothesis import HealthCheck, settings
 
-from usage_assets.ledger import warehouse
-from usage_assets.ledger.store import schema
 from usage_assets_tests.machine import SHARED, Machine
+from usage_assets_tests.shortcuts import take_shortcuts
 
 settings.register_profile(
     "seeded",
@@ -68,19 +67,9 @@ def set_clock(monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def migrations_run_once():
-    """Most tests make a warehouse or several, and each would spend 0.1 s on the same migrations."""
-    write, written = warehouse._write_empty, {}
-
-    def remembered(engine, path):
-        if (key := schema.MIGRATIONS) in written:
-            path.write_bytes(written[key])
-        else:
-            write(engine, path)
-            written[key] = path.read_bytes()
-
+def shortcuts():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(warehouse, "_write_empty", remembered)
+        take_shortcuts(patch)
         yield
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import duckdb
 import msgspec
@@ -137,17 +136,12 @@ def _create(engine: Connection, home: Home) -> None:
     """Build the warehouse aside and move it in, so that a kill never leaves half of one."""
     draft = home.scratch / home.warehouse.name
     database.discard(draft)
-    _write_empty(engine, draft)
+    schema.write_empty(engine, draft, schema.FORMAT)
     draft.chmod(0o600)
     if (log := database.log_of(home.warehouse)).exists():
         log.replace(home.own("orphaned.wal"))
     home.zone.unlink(missing_ok=True)
     draft.replace(home.warehouse)
-
-
-def _write_empty(engine: Connection, path: Path) -> None:
-    with attached(engine, path, database.NEW_FILE) as db:
-        schema.migrate(db, after=0)
 
 
 def _migrate(engine: Connection, home: Home, version: int) -> None:

@@ -89,8 +89,8 @@ def _newest(stack: ExitStack, home: Home, sources: list[Path]) -> SoundCopy:
             "logs that remain."
         )
     empty = home.scratch / "recovered.duckdb"
-    with new_engine(home) as engine, attached(engine, empty, database.NEW_FILE) as db:
-        schema.migrate(db, after=0)
+    with new_engine(home) as engine:
+        schema.write_empty(engine, empty, schema.FORMAT)
     empty.chmod(0o600)
     return SoundCopy(empty, set())
 

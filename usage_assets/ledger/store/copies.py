@@ -65,10 +65,11 @@ def _rewrite(engine: Connection, original: Path, draft: Path, source: Path) -> s
             if not is_damage(error):
                 raise
             version = schema.FORMAT
-        db = stack.enter_context(attached(engine, draft, database.NEW_FILE))
-        schema.migrate(db, after=0, up_to=version)
+        schema.write_empty(engine, draft, version)
+        db = stack.enter_context(attached(engine, draft, "read_only false"))
         db.execute("delete from ledger_state")
-        damaged = {table for table in tables.listed(db, "old") if not _copy_table(db, table)}
+        made = tables.listed(db)
+        damaged = {t for t in tables.listed(db, "old") if not _copy_table(db, t, t in made)}
         schema.migrate(db, after=version)
     draft.chmod(0o600)
     return damaged
@@ -86,12 +87,10 @@ def _shorten_log(log: Path, error: duckdb.Error) -> bool:
     return True
 
 
-def _copy_table(db: Connection, table: str) -> bool:
+def _copy_table(db: Connection, table: str, is_made: bool) -> bool:
     old, new = f"old.{table}", f"warehouse.{table}"
     # Stampers add columns, and dbt whole tables.
-    if table not in tables.listed(db) or set(tables.columns(db, old)) - set(
-        tables.columns(db, new)
-    ):
+    if not is_made or set(tables.columns(db, old)) - set(tables.columns(db, new)):
         if "." in table:
             db.execute(f"create schema if not exists {table.rpartition('.')[0]}")
         db.execute(f"create or replace table {new} as from {old} limit 0")

@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 
 from usage_assets.errors import UserError
+from usage_assets.ledger.store.database import NEW_FILE, attached
 
 # One numbered folder of SQL for each version. A released folder is never edited.
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -25,6 +26,11 @@ def version(db: duckdb.DuckDBPyConnection, path: Path) -> int:
             f"{FORMAT}. Upgrade usage-assets; the warehouse has not been changed."
         )
     return int(found)
+
+
+def write_empty(engine: duckdb.DuckDBPyConnection, path: Path, version: int) -> None:
+    with attached(engine, path, NEW_FILE) as db:
+        migrate(db, after=0, up_to=version)
 
 
 def migrate(db: duckdb.DuckDBPyConnection, after: int, up_to: int | None = None) -> None:
