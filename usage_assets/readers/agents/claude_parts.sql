@@ -18,17 +18,23 @@ logged as materialized (
         max(columns('^(output_tokens|cache_create_1h_tokens|web_searches)$')),
         input_tokens + cache_read_tokens + cache_create_tokens + max(output_tokens) as tokens,
         bool_or(is_copy) as is_copy,
-        bool_or(not is_subagent and thread_kind is null and kind is null) as is_main,
+        -- A gateway does not know which thread made a call.
+        bool_and(stop_reason is not distinct from 'proxied') as is_proxied,
+        bool_or(
+            not is_subagent and thread_kind is null and kind is null
+            and stop_reason is distinct from 'proxied'
+        ) as is_main,
         bool_or(not is_subagent and thread_kind = 'compaction') as is_compaction
     from call_records()
     where provider = 'claude' and grain = 'call' and session_id in (select session_id from lines)
     group by
         session_id, match_key, kind, if(is_subagent, null, request_id), model,
         input_tokens, cache_read_tokens, cache_create_tokens
-    -- A side question's thread repeats its parent's calls.
-    qualify is_main or not bool_or(is_main) over (
+    -- A side question's thread repeats its parent's calls, and a gateway repeats any.
+    qualify rank() over (
         partition by session_id, match_key, kind, input_tokens, cache_read_tokens, cache_create_tokens
-    )
+        order by is_main desc, is_proxied
+    ) = 1
 ),
 
 main as (select session_id, ts from logged where is_main),

@@ -62,7 +62,7 @@ class Export:
 def _in_session(call: Message, session_id: str) -> Message:
     """Claude Code's totals hold calls that it does not log, so these must be parts of them."""
     return replace(
-        call, provider="claude", session_id=session_id, is_copy=True, stop_reason="exported"
+        call, provider="claude", session_id=session_id, is_copy=True, stop_reason="proxied"
     )
 
 
