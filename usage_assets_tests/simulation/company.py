@@ -15,6 +15,8 @@ MACHINES = (*LAPTOPS, CENTRAL)
 # The one whose label is corrected, and the one who leaves.
 RENAMED, LEAVER = "ana", "bo"
 SENDS_BRANCHES = "ana"
+# What telemetry and gateways may call a person. Only an alias can tell who that is.
+ADDRESSES = {"ana": "lind@acme.example", "bo": "rask@acme.example"}
 PEOPLE_FILE = "people.csv"
 MONTH = "2026-05"
 # What Anthropic bills for it, whatever the calls cost.
@@ -30,23 +32,28 @@ class Install(Machine):
         super().__init__(company.root / name)
         self.company, self.name, self.person = company, name, person_of(name)
         self.label, self.clock_error = name, timedelta()
-        self.has_pushed = self.has_gone_back = self.has_invoice = False
+        self.has_pushed = self.has_gone_back = False
+        self.is_derived_afresh = True
         # What MONTH was closed at here.
         self.closed_usd = None
         self.save_config()
-        (self.user_home / "otel").mkdir()
-        (self.user_home / "gateway").mkdir()
+        for folder in ("otel", "gateway", ".claude"):
+            (self.user_home / folder).mkdir()
 
     def save_config(self):
         table = self.company.root / "table"
         team = f"source = '{table}'"
         if self.company.teams:
             team += f"\npeople = '{self.user_home / PEOPLE_FILE}'"
+        if self.company.aliases_in == "config":
+            team += "".join(f"\naliases.{person} = ['{to}']" for person, to in ADDRESSES.items())
+        roots = root("otel", "~/otel") + root("litellm", "~/gateway")
         if self.person:
             person = self.company.labels[self.person]
             team = f"destination = '{table}'\nperson = '{person}'\nmachine = '{self.label}'"
             team += "\nsend_branches = true" * (self.person == SENDS_BRANCHES)
-        roots = root("otel", "~/otel") + root("litellm", "~/gateway")
+            if accounts := self.company.accounts[self.person]:
+                roots += f"{root('claude', '~/.claude')}account = '{accounts[-1]}'\n"
         self.configure(f"[team]\n{team}\n{roots}{PRICES}")
 
     def now(self):
@@ -94,7 +101,11 @@ class Company:
         # Each log, with the machine that is sure to get all of it.
         self.homes = []
         self.labels = {person_of(name): person_of(name) for name in LAPTOPS}
+        # Each label that a person has given to the folder of Claude Code's logs, in order.
+        self.accounts = defaultdict(list)
         self.exported_names = set()
+        # Where the central install is told whose the ADDRESSES are: "config" or "people-file".
+        self.aliases_in = None
         # For each call, who voided it or put it back, in order: the machine and the event's id.
         self.decisions = defaultdict(list)
         self.removed = set()
@@ -102,7 +113,7 @@ class Company:
         self.teams = []
         # The people who have imported the central ledger.
         self.see_all = set()
-        self.has_closings = self.had_wrong_clock = False
+        self.has_closings = self.has_invoice = self.had_wrong_clock = False
 
     def __getitem__(self, name):
         if name not in self.machines:
@@ -111,6 +122,9 @@ class Company:
 
     def laptops(self, person=None):
         return [m for m in self.machines.values() if m.person and person in (None, m.person)]
+
+    def has_addresses(self):
+        return not self.exported_names.isdisjoint(ADDRESSES.values())
 
     def calls(self):
         return [call for session in self.sessions.values() for call in session.calls]

@@ -11,7 +11,13 @@ from usage_assets.ledger.derive.settings import settings_of
 from usage_assets.load import load
 from usage_assets_tests.simulation import steps
 from usage_assets_tests.simulation.bill import bill, differences, statement
-from usage_assets_tests.simulation.company import CENTRAL, INVOICE_USD, MONTH, SENDS_BRANCHES
+from usage_assets_tests.simulation.company import (
+    ADDRESSES,
+    CENTRAL,
+    INVOICE_USD,
+    MONTH,
+    SENDS_BRANCHES,
+)
 
 _INPUTS = {
     "message_records": "raw_messages",
@@ -27,6 +33,8 @@ _BILLED = (
 
 
 def spread_the_facts(company):
+    if company.has_addresses() and not company.aliases_in:
+        steps.give_aliases(company, CENTRAL, "config")
     for machine in list(company.machines.values()):
         if machine.has_gone_back:
             machine.command("restore")
@@ -64,12 +72,17 @@ def due(company, machine):
 def check(company, machine):
     with machine.ledger() as ledger:
         load(ledger)
-        events, afresh = ledger.rows("from usage_events"), _derived_afresh(ledger)
+        events = ledger.rows("from usage_events")
+        afresh = _derived_afresh(ledger) if machine.is_derived_afresh else events
         outcomes = ledger.rows("from call_outcomes where pull_request is not null")
     calls = due(company, machine)
+    # A laptop has no aliases.
+    names = {address: person for person, address in ADDRESSES.items() if machine.person}
     rows = (
         (
-            (event["person"] or machine.person or "nobody").partition(".")[0],
+            (names.get(event["person"], event["person"]) or machine.person or "nobody").partition(
+                "."
+            )[0],
             *map(event.get, _BILLED),
         )
         for event in events
@@ -91,29 +104,45 @@ def check(company, machine):
         current |= {laptop.label for laptop in company.laptops()}
         stale = {event[label] for event in events for label in ("person", "machine")} - current
         assert not stale, f"{machine.name} has labels that were corrected\n{sorted(stale)}"
+    _check_accounts(company, machine, events)
     if machine.name == CENTRAL and company.teams:
         _check_teams(company, machine)
-    if company.has_closings:
+    if company.has_closings or company.has_invoice:
         machine.clock_error *= 0
         closed, charged = machine.chargeback()
         assert machine.closed_usd in (None, closed), (
             f"{machine.name} changed a closed month\nfrom {machine.closed_usd} to {closed}"
         )
         cost = float(sum(call.cost for call in calls))
-        if machine.person in {None, *company.see_all} and company[CENTRAL].has_invoice:
-            billed = [c for c in calls if "claude" in c.model and f"{c.at:%Y-%m}" == MONTH]
-            cost += INVOICE_USD - float(sum(call.cost for call in billed))
+        if machine.person in {None, *company.see_all} and company.has_invoice:
+            # By the events, which equal the bill, since only they have the day of a total.
+            billed = [e for e in events if "claude" in e["model"] and f"{e['day']:%Y-%m}" == MONTH]
+            cost += INVOICE_USD - float(sum(event["cost_usd"] for event in billed))
         # Each row is in whole cents.
         assert charged == pytest.approx(cost, abs=0.03), (
             f"{machine.name} charges other than the bill\nbilled {cost}, charged {charged}"
         )
 
 
+def _check_accounts(company, machine, events):
+    """What only Claude Code logs is under the label that its folder has now."""
+    sessions = (s for name, s in company.sessions.items() if name.startswith("claude-"))
+    due_to = {s.id: ["default", *company.accounts[s.person]][-1] for s in sessions}
+    stale = {
+        e["account"] for e in events if due_to.get(e["session_id"], e["account"]) != e["account"]
+    }
+    assert not stale, f"{machine.name} has accounts that were corrected\n{sorted(stale)}"
+
+
 def _check_teams(company, central):
     """The past stays with the first team, and a removed person is in none."""
     people = company.labels.keys() - company.removed
     query = "select person, team from team_members where ?::date between first_day and last_day"
-    for day, team in ((f"{MONTH}-15", company.teams[0]), (company.now, company.teams[-1])):
+    days = {f"{MONTH}-15": company.teams[0], company.now: company.teams[-1]}
+    # A change that gives no date counts from the day on the clock.
+    for day, team in (
+        {"2030-01-01": company.teams[-1]} if company.had_wrong_clock else days
+    ).items():
         found = {row["person"]: row["team"] for row in central.rows(query, [day])}
         assert found == dict.fromkeys(people, team), f"central has other teams\n{found} on {day}"
 

@@ -367,7 +367,7 @@ def exported(call, *, has_ids, person):
     return logs.otel_request(event, person and {"person": person})
 
 
-def proxied(call):
+def proxied(call, user):
     """A call of Claude Code's, as a row of LiteLLM's spend logs."""
     cache = named("cache_read_input_tokens cache_creation_input_tokens", call.tokens[2:])
     return {
@@ -377,7 +377,7 @@ def proxied(call):
         "spend": 0,
         "prompt_tokens": call.input + call.cache_read + call.cache_write,
         "completion_tokens": call.output,
-        "user": call.person,
+        "user": user,
         "end_user": f"user_0a_account__session_{call.session_id}",
         "metadata": {"additional_usage_values": cache},
     }

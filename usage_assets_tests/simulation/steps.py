@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from usage_assets.ledger.derive.events import Changes
 from usage_assets_tests.simulation.company import (
+    ADDRESSES,
     CENTRAL,
     INVOICE_USD,
     LEAVER,
@@ -20,6 +21,11 @@ from usage_assets_tests.simulation.company import (
 from usage_assets_tests.simulation.shapes import Log, Session, exported, proxied
 
 STEPS = {}
+# These run no command, so a story's length leaves them out.
+FREE = {
+    *("sync", "lose_warehouse", "overwrite_warehouse", "set_clock"),
+    *("relabel_machine", "relabel_person", "relabel_account"),
+}
 
 
 def step(weight, *kinds):
@@ -45,10 +51,11 @@ def export(company, name, place, ids, naming):
     if not (session := company.sessions.get(name)):
         return
     # Nothing could tell that an export with no name is a removed person's.
-    person = session.person if naming == "named" or session.person == LEAVER else None
-    # Only a push's label, which may be corrected, says whose imported day holds a call.
-    if name.startswith("ccusage_day") and session.person != LEAVER:
+    person = None if naming == "unnamed" and session.person != LEAVER else session.person
+    if _needs_a_label(name, session):
         place = "laptop"
+    if naming == "by-address" and place == CENTRAL:
+        person = ADDRESSES[session.person]
     lines = [exported(call, has_ids=ids == "with-ids", person=person) for call in session.calls]
     if all(lines):
         log = session.logs["export"] = Log(f"otel/{name}.jsonl", lines)
@@ -57,33 +64,54 @@ def export(company, name, place, ids, naming):
 
 
 @step(0)
-def proxy(company, name):
+def proxy(company, name, naming):
     """The session's calls to Claude also pass a gateway, whose log the central install reads."""
-    if session := company.sessions.get(name):
-        lines = [proxied(call) for call in session.calls if call.agent == "claude"]
+    session = company.sessions.get(name)
+    if session and not _needs_a_label(name, session):
+        user = ADDRESSES[session.person] if naming == "by-address" else session.person
+        lines = [proxied(call, user) for call in session.calls if call.agent == "claude"]
         log = session.logs["proxy"] = Log(f"gateway/{name}.jsonl", lines)
         company.homes.append((log, company[CENTRAL]))
-        company.exported_names.add(session.person)
+        company.exported_names.add(user)
+
+
+def _needs_a_label(name, session):
+    """Only a push's label, which may be corrected, says whose imported day holds a call."""
+    return name.startswith("ccusage_day") and session.person == RENAMED
 
 
 @step(0)
-def invoice(company):
-    central = company[CENTRAL]
+def trust(company, name):
+    """In the end this ledger is held to the bill alone, since a fresh derivation is dear."""
+    company[name].is_derived_afresh = False
+
+
+@step(1.5, "central")
+def invoice(company, name):
+    central = company[name]
     rows = f"usage_date_utc,model,cost_usd\n{MONTH}-28,Claude Sonnet 4.5,{INVOICE_USD}\n"
     central.command("bills", "import", central.write("cost.csv", rows.encode()), "--month", MONTH)
-    central.has_invoice = True
+    company.has_invoice = True
 
 
-@step(0)
-def reorganize(company, team):
+@step(1.5, "central", "team")
+def reorganize(company, name, team):
     """A day later, HR's file has everybody in this team, and gives no date."""
-    central = company[CENTRAL]
     company.now += timedelta(days=1)
     company.teams.append(team)
-    rows = "".join(f"{person},{team}\n" for person in company.labels)
-    central.write(PEOPLE_FILE, f"Person,Team\n{rows}".encode())
-    central.save_config()
-    central.catch_up()
+    aliases = ADDRESSES if company.aliases_in == "people-file" else {}
+    rows = "".join(f"{person},{team},{aliases.get(person, '')}\n" for person in company.labels)
+    company[name].write(PEOPLE_FILE, f"Person,Team,Aliases\n{rows}".encode())
+    company[name].save_config()
+    company[name].catch_up()
+
+
+@step(1.5, "central", "place_of_aliases")
+def give_aliases(company, name, place):
+    company.aliases_in = company.aliases_in or place
+    if company.aliases_in == "people-file":
+        reorganize(company, name, company.teams[-1] if company.teams else "web")
+    company[name].save_config()
 
 
 @step(0)
@@ -225,6 +253,15 @@ def relabel_person(company):
         laptop.save_config()
 
 
+@step(2, "laptop")
+def relabel_account(company, name):
+    """On each of its owner's laptops."""
+    accounts = company.accounts[person_of(name)]
+    accounts.append(f"work-{len(accounts) + 1}")
+    for laptop in company.laptops(person_of(name)):
+        laptop.save_config()
+
+
 @step(1.5, "machine")
 def close(company, name):
     machine = company[name]
@@ -236,6 +273,8 @@ def close(company, name):
 @step(2, "leaver")
 def remove_person(company, person):
     if any(laptop.has_pushed for laptop in company.laptops(person)):
+        if company.has_addresses() and not company.aliases_in:
+            give_aliases(company, CENTRAL, "config")
         company[CENTRAL].command("delta", "remove-person", person, "--yes")
         company.removed.add(person)
 

@@ -5,25 +5,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import duckdb
 import pytest
 
 from usage_assets_tests.simulation.company import CENTRAL, LAPTOPS, LEAVER, Company, person_of
 from usage_assets_tests.simulation.ending import end
 from usage_assets_tests.simulation.shapes import SHAPES, Session
-from usage_assets_tests.simulation.steps import STEPS
+from usage_assets_tests.simulation.steps import FREE, STEPS
 
-# A ledger's work hardly grows with its rows, so sessions are cheap and machines are dear.
-SESSIONS = 50
-CASTS = (
-    ["ana-1"],
-    ["ana-1", CENTRAL],
-    ["ana-1", "ana-2"],
-    ["bo-1", CENTRAL],
-    ["ana-1", "bo-1", CENTRAL],
-    [*LAPTOPS, CENTRAL],
-)
+ALONE = [["ana-1"]]
+PAIRS = [["ana-1", CENTRAL], ["bo-1", CENTRAL], ["ana-1", "ana-2"]]
+CROWDS = [["ana-1", "bo-1", CENTRAL], ["ana-1", "ana-2", CENTRAL]]
+
+
+class Size(NamedTuple):
+    per_cent: int
+    casts: list
+    shapes: int
+    sessions: int
+    commands: int
+
+
+# The most of each that a story has. A ledger's work grows with the kinds of record and hardly with
+# their number. Most faults need only a few steps, so most stories are short.
+LONG = Size(1, [[*LAPTOPS, CENTRAL]], len(SHAPES), 50, 18)
+SIZES = (Size(48, ALONE, 4, 12, 4), Size(45, PAIRS, 3, 10, 3), Size(6, CROWDS, 4, 16, 5), LONG)
 
 
 class Author:
@@ -34,12 +41,16 @@ class Author:
 
     def __init__(self, seed):
         self.random = Random(seed)
-        self.cast = self.random.choice(CASTS)
+        [self.size] = self.random.choices(SIZES, [size.per_cent for size in SIZES])
+        self.cast = self.random.choice(self.size.casts)
         self.sessions, self.logs = {}, []
         self.subject = self.contested = None
 
     def one_of(self, names):
         return self.random.choice(names) if names else None
+
+    def up_to(self, most):
+        return most if self.size is LONG else self.random.randint(1, most)
 
     def machine(self):
         self.subject = self.one_of(self.cast)
@@ -48,6 +59,9 @@ class Author:
     def laptop(self):
         self.subject = self.one_of([name for name in self.cast if name != CENTRAL])
         return self.subject
+
+    def central(self):
+        return CENTRAL if CENTRAL in self.cast else None
 
     def sender(self):
         return self.laptop() if CENTRAL in self.cast else None
@@ -80,38 +94,53 @@ class Author:
     def hours(self):
         return self.random.choice(["-9000", "-5", "0", "9000"])
 
+    def team(self):
+        return self.random.choice(["web", "data", "core"])
+
+    def place_of_aliases(self):
+        return self.random.choice(["config", "people-file"])
+
     def opening(self):
         pick = self.random.choice
-        # An import is dear, so there are two. A number's last digit is the day of its report,
-        # which only another person may share.
-        shapes = self.random.choices([name for name in SHAPES if name != "ccusage_day"], k=SESSIONS)
-        shapes[:2] = self.random.choices(["ccusage_day", "claude"], k=2)
-        for shape, number in zip(shapes, self.random.sample(range(1, 4000), SESSIONS), strict=True):
-            laptop = self.laptop()
+        kinds = self.random.sample(list(SHAPES), self.up_to(self.size.shapes))
+        numbers = self.random.sample(range(1, 4000), 1 + self.up_to(self.size.sessions - 1))
+        exported, proxied = pick([0, 0.35, 0.7]), pick([0, 0, 0.5]) * (CENTRAL in self.cast)
+        for place, number in enumerate(numbers):
+            laptop, shape = self.laptop(), pick(kinds)
+            # An import is dear, so there are two at most. A number's last digit is the day of its
+            # report, which only another person may share.
+            if "ccusage_day" in kinds and (place < 2) != (shape == "ccusage_day"):
+                shape = pick(["ccusage_day", "claude"]) if place < 2 else "claude"
             day = any(session.person == person_of(laptop) for session in self.sessions.values())
             name = f"{shape}-{10 * number + day}"
             self.sessions[name] = Session(name, person_of(laptop))
             self.logs += [f"{name} {log}" for log in self.sessions[name].logs]
             yield f"begin {laptop} {name}"
-            if self.random.random() < 0.35:
+            if self.random.random() < exported:
                 place = CENTRAL if self.machine() == CENTRAL else "laptop"
                 self.logs.append(f"{name} export")
-                ids, naming = pick(["with-ids", "without-ids"]), pick(["named", "unnamed"])
-                yield f"export {name} {place} {ids} {naming}"
+                naming = pick(["named", "unnamed", "by-address"])
+                yield f"export {name} {place} {pick(['with-ids', 'without-ids'])} {naming}"
+            if self.random.random() < proxied:
+                self.logs.append(f"{name} proxy")
+                yield f"proxy {name} {pick(['named', 'by-address'])}"
 
     def story(self):
         lines = list(self.opening())
         # Leaving some verbs out lets the others meet more often.
         verbs = [verb for verb in STEPS if verb == "load" or self.random.random() < 0.7]
-        weights, steps = [STEPS[verb][1] for verb in verbs], 2 + 4 * len(self.cast)
-        while steps:
+        weights, commands = [STEPS[verb][1] for verb in verbs], self.up_to(self.size.commands)
+        share_written = max(0.25, 1 / commands - 0.2)
+        while commands:
             [verb] = self.random.choices(verbs, weights)
             if all(words := [getattr(self, kind)() for kind in STEPS[verb][2]]):
-                for log in self.random.sample(self.logs, len(self.logs) // 4):
-                    lines.append(f"write {log} {self.random.choice([1, 2, 2, 3, 9])}")
+                for log in self.logs:
+                    if self.random.random() < share_written:
+                        lines.append(f"write {log} {self.random.choice([1, 2, 2, 3, 9])}")
                 lines.append(" ".join([verb, *words]))
-                steps -= 1
-        return lines
+                commands -= verb not in FREE
+        compared = self.machine()
+        return lines + [f"trust {m}" for m in self.cast if m != compared and self.size is not LONG]
 
 
 def act(company, story):
@@ -120,15 +149,9 @@ def act(company, story):
         STEPS[verb][0](company, *words)
 
 
-def _connect_with_one_thread(*arguments, config=None, connect=duckdb.connect, **options):
-    """With so few rows, a second thread only costs."""
-    return connect(*arguments, config=(config or {}) | {"threads": 1}, **options)
-
-
 @contextmanager
 def new_company():
     with TemporaryDirectory() as root, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(duckdb, "connect", _connect_with_one_thread)
         yield Company(Path(root), patch)
 
 

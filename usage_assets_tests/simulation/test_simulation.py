@@ -3,6 +3,7 @@
 import pytest
 
 from usage_assets_tests.simulation import stories
+from usage_assets_tests.simulation.shapes import SHAPES
 from usage_assets_tests.simulation.stories import Author, failure, shrink, told
 
 # Stories that have found a fault. They are played as one, since an ending is most of the cost.
@@ -39,14 +40,30 @@ KEPT = {
         load ana-1
         set_clock ana-1 -5
     """,
+    "a gateway has a call that is in no log, after the last one that is": """
+        begin ana-1 claude_fork-1111
+        proxy claude_fork-1111 named
+    """,
 }
-STORIES = {f"seed {seed}": Author(seed).story() for seed in (0, 2)}
+STORIES = {f"seed {seed}": Author(seed).story() for seed in range(4)}
 STORIES["a people file changes, and meets a loss, an import and a removal"] = [
     *("begin ana-1 claude-100", "begin bo-1 claude-200", "push ana-1", "push bo-1"),
-    *("reorganize web", "import ana-1 central", "reorganize data", "lose_warehouse central"),
+    *(
+        "reorganize central web",
+        "import ana-1 central",
+        "reorganize central data",
+        "lose_warehouse central",
+    ),
     *("remove_person bo", "import central ana-1"),
 ]
+STORIES["a row of a database last changes under a slow clock"] = [
+    *("begin ana-1 goose-300", "write goose-300 goose 1", "load ana-1", "set_clock ana-1 -5"),
+    *("write goose-300 goose 2", "set_clock ana-1 0"),
+]
 STORIES["kept"] = [line for story in KEPT.values() for line in story.strip().split("\n")]
+for number, shape in enumerate(SHAPES, start=500):
+    name = f"{shape}-{number}1"
+    STORIES["kept"] += [f"begin ana-1 {name}", f"export {name} central with-ids by-address"]
 
 
 @pytest.mark.parametrize("name", STORIES)
