@@ -135,7 +135,7 @@ def sync(company, laptop, name):
             company[laptop].write(path, source.read_bytes())
 
 
-@step(6, "machine")
+@step(5, "machine")
 def load(company, machine):
     company[machine].catch_up()
 
@@ -262,7 +262,7 @@ def relabel_account(company, name):
         laptop.save_config()
 
 
-@step(1.5, "machine")
+@step(3, "machine")
 def close(company, name):
     machine = company[name]
     if machine.invoke("close", MONTH, "--force").exit_code == 0:

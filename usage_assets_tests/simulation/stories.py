@@ -30,7 +30,7 @@ class Size(NamedTuple):
 # The most of each that a story has. A ledger's work grows with the kinds of record and hardly with
 # their number. Most faults need only a few steps, so most stories are short.
 LONG = Size(1, [[*LAPTOPS, CENTRAL]], len(SHAPES), 50, 18)
-SIZES = (Size(48, ALONE, 4, 12, 4), Size(45, PAIRS, 3, 10, 3), Size(6, CROWDS, 4, 16, 5), LONG)
+SIZES = (Size(50, ALONE, 4, 12, 3), Size(45, PAIRS, 3, 10, 3), Size(4, CROWDS, 4, 16, 5), LONG)
 
 
 class Author:
@@ -129,10 +129,16 @@ class Author:
         lines = list(self.opening())
         # Leaving some verbs out lets the others meet more often.
         verbs = [verb for verb in STEPS if verb == "load" or self.random.random() < 0.7]
-        weights, commands = [STEPS[verb][1] for verb in verbs], self.up_to(self.size.commands)
+        weights, commands = (
+            [STEPS[verb][1] for verb in verbs],
+            1 + self.up_to(self.size.commands - 1),
+        )
         share_written = max(0.25, 1 / commands - 0.2)
+        verb = None
         while commands:
-            [verb] = self.random.choices(verbs, weights)
+            # So does doing one thing twice, as when two machines close a month.
+            if not verb or self.random.random() < 0.65:
+                [verb] = self.random.choices(verbs, weights)
             if all(words := [getattr(self, kind)() for kind in STEPS[verb][2]]):
                 for log in self.logs:
                     if self.random.random() < share_written:
