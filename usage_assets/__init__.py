@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from usage_assets.reports.frame import ReportFrame
     from usage_assets.reports.query import Report
 
 
@@ -15,17 +16,21 @@ def report(
     currency: str | None = None,
     refresh: bool = True,
     **filters: Any,
-) -> "Report":
+) -> "ReportFrame | Report":
     """Catch up with the logs and return a report, as `usage-assets report` does.
 
     `filters` are the fields of `reports.filters.Filters`: `since="2026-05-01", provider="codex"`.
-    It shows as a table in a notebook, and its `to_pandas()` gives a DataFrame.
+    It is a DataFrame that also has `rows`, `totals`, `notes` and `summary`. Where pandas is not
+    installed it has only those. Either way it shows as a table in a notebook.
     """
+    from importlib.util import find_spec
+
     from usage_assets.reports.answer import answer
     from usage_assets.reports.filters import Filters
 
     chosen = Filters.of(**filters)
-    return answer(kind, chosen, breakdown=breakdown, currency=currency, refresh=refresh).report
+    found = answer(kind, chosen, breakdown=breakdown, currency=currency, refresh=refresh).report
+    return found.to_pandas() if find_spec("pandas") else found
 
 
 def read_mart(name: str) -> "pd.DataFrame":

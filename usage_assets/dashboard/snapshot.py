@@ -80,7 +80,7 @@ def take_snapshot(
         budgets=all_budgets(ledger, day),
         coverage=by_membership(ledger, coverage(ledger)),
         cards=cards,
-        warnings=[*filter(None, [mistake]), *left_out(cards), *warnings(ledger, machines=[])],
+        warnings=[*filter(None, [mistake]), *left_out(cards), *map(str, warnings(ledger, []))],
         aliases=dict(ledger.db.execute("select name, person from aliases").fetchall()),
         health=_health(ledger) | {"files": len(found.files)},
         config_file=storable(str(ledger.home.config)),

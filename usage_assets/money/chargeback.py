@@ -16,6 +16,7 @@ from usage_assets.money.seats import leavers
 from usage_assets.money.selection import conditions, is_within
 from usage_assets.money.unmatched import unmatched_terms
 from usage_assets.reports.filters import Filters, Row
+from usage_assets.reports.notes import Aside
 from usage_assets.reports.query import Report
 
 BREAKDOWNS = ("person", "cost_centre", "provider", "model")
@@ -112,7 +113,7 @@ def _unbilled(rows: list[Row], this_month: str) -> Iterator[str]:
     for month, own in groupby(reversed(waiting), lambda row: row["month"]):
         if sellers := {s for row in own for part in row["parts"] for s in part["unbilled"] or ()}:
             names = ", ".join(map(seller_name, sorted(sellers)))
-            yield f"{month} is an estimate: no bill covers all of it for {names}."
+            yield Aside(f"{month} is an estimate: no bill covers all of it for {names}.")
             return
 
 

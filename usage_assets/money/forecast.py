@@ -129,7 +129,7 @@ def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Rep
     totals = {name: sum((row[name] for row in rows), Decimal(0)) for name in _AMOUNTS}
     totals["low_usd"] = max(totals["low_usd"], totals["forecast_usd"] - to_cents(Decimal(margin)))
     totals["high_usd"] = min(totals["high_usd"], totals["forecast_usd"] + to_cents(Decimal(margin)))
-    found = Report("forecast", ("month", "team", *_AMOUNTS), rows, totals, notes=named.notes)
+    found = Report("forecast", ("month", "team", *_AMOUNTS), rows, totals, notes=so_far.notes)
     return at_todays_rate(ledger, found, currency)
 
 

@@ -23,6 +23,7 @@ from usage_assets.reports.budgets import BudgetStatus, all_budgets, touched_by
 from usage_assets.reports.coverage import by_membership, covering
 from usage_assets.reports.dates import today_in
 from usage_assets.reports.filters import Filters, Row, stored_values
+from usage_assets.reports.notes import ranked
 from usage_assets.reports.query import KINDS, Currency, Report, report
 from usage_assets.reports.warnings import uncertain_cost, warnings
 from usage_assets.team.coverage import coverage
@@ -32,7 +33,7 @@ TEAM_KINDS = ("person", "team", "machine")
 # Report, which is imported only when it is asked for. cli/views/<kind>.py prints its table.
 # It is also given those of the options named after it that the user has set.
 SUPPLIED_KINDS: dict[str, tuple[str, ...]] = {
-    "limits": ("usage_assets.reports.limits:report",),
+    "limits": ("usage_assets.reports.limits:report", "currency"),
     "plans": ("usage_assets.money.plans:report", "currency"),
     "chargeback": ("usage_assets.money.chargeback:report", "breakdown", "currency"),
     "seats": ("usage_assets.money.seats:report", "currency"),
@@ -121,7 +122,7 @@ def answer(
     options = {name: value for name, value in options.items() if value}
     if unknown := options.keys() - known:
         raise UserError(f"The {kind} report has no {min(unknown)}.")
-    needs = COUNTING if kind in (*KINDS, "limits") and not currency else MONEY
+    needs = COUNTING if kind == "limits" or not (function or currency) else MONEY
     asks_git = bool(filters.pr) or "pr" in (kind, breakdown)
     with caught_up(refresh, progress, needs, asks_git=asks_git) as whole:
         current = whole.about(filters)
@@ -142,7 +143,7 @@ def answer(
         shows_projects = "project" in (*found.columns, breakdown) or breakdown == "pr"
         is_empty = not found.rows and not ledger.value("select count(*) from usage_events")
         return Answer(
-            report=replace(found, notes=[*found.notes, *current.warnings(found.totals)]),
+            report=replace(found, notes=ranked([*found.notes, *current.warnings(found.totals)])),
             zone=zone,
             budgets=touched_by(ledger.db, filters, budgets),
             coverage=current.machines,

@@ -11,6 +11,7 @@ from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports.dimensions import DIMENSIONS
 from usage_assets.reports.filters import Filters, Row
 from usage_assets.reports.names import matching
+from usage_assets.reports.notes import Aside
 from usage_assets.reports.query import Report
 from usage_assets.words import duration, window_name
 
@@ -48,7 +49,7 @@ def current(ledger: Ledger) -> list[Row]:
     return [window for window in _windows(ledger) if window["status"] != "passed"]
 
 
-def report(ledger: Ledger, filters: Filters) -> Report:
+def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Report:
     """The open windows or, given days, each window that was last read on one of them."""
     if unfit := [name for name in DIMENSIONS if name not in _FILTERS and getattr(filters, name)]:
         raise UserError(f"A limit belongs to an agent and an account, not to a {unfit[0]}.")
@@ -66,11 +67,15 @@ def report(ledger: Ledger, filters: Filters) -> Report:
     else:
         shown = [window for window in windows if window["status"] != "passed"]
         notes += [
-            f"The {window['title']} window reset {duration(clock.now() - window['resets_at'])} "
-            "ago, and has not been read since."
+            Aside(
+                f"The {window['title']} window reset {duration(clock.now() - window['resets_at'])} "
+                "ago, and has not been read since."
+            )
             for window in windows
             if window["is_latest"] and window["status"] == "passed"
         ]
+    if currency:
+        notes.append(Aside(f"Limits are percentages, the same in {currency}."))
     rows = [{name: window[name] for name in COLUMNS} for window in shown]
     return Report("limits", COLUMNS, rows, totals={}, notes=notes)
 

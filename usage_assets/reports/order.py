@@ -6,6 +6,7 @@ from typing import Any
 
 from usage_assets.errors import UserError
 from usage_assets.reports.filters import Row
+from usage_assets.reports.notes import Aside
 from usage_assets.reports.query import Report
 from usage_assets.tokens import TOKENS
 
@@ -20,7 +21,10 @@ def arranged(found: Report, sort: str | None, order: str | None, limit: int | No
     if sort or (order and not is_by_time):
         rows = _sorted(found, sort or "cost", order)
     if limit and limit < len(rows):
-        notes = [f"Showing {limit:,} of {len(rows):,} rows. The total is of them all.", *notes]
+        notes = [
+            *notes,
+            Aside(f"Showing {limit:,} of {len(rows):,} rows. The total is of them all."),
+        ]
         rows = rows[-limit:] if is_by_time else rows[:limit]
     if is_by_time and order == "desc":
         rows = rows[::-1]

@@ -22,7 +22,7 @@ from usage_assets.reports.filters import (
 )
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from usage_assets.reports.frame import ReportFrame
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -112,14 +112,15 @@ class Report:
             return (*_with_part(KINDS[self.kind].keys, self.breakdown), *self.totals), rows
         return (*self.columns[:2], self.breakdown, *self.columns[2:]), rows
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """The rows that CSV gives, with money as floats."""
-        from usage_assets.reports.frames import data_frame
+    def to_pandas(self) -> "ReportFrame":
+        from usage_assets.edition import naming_what_to_install
 
-        return data_frame(*self.flat())
+        with naming_what_to_install():
+            from usage_assets.reports.frame import ReportFrame
+        return ReportFrame.of(self)
 
     def _repr_html_(self) -> str:
-        from usage_assets.reports.frames import html
+        from usage_assets.reports.notebook import html
 
         return html(*self.flat(), self.totals, self.notes)
 

@@ -6,6 +6,7 @@ from usage_assets.ledger.doubts import doubts
 from usage_assets.ledger.recovery import inventory
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports.filters import Row
+from usage_assets.reports.notes import Alarm
 from usage_assets.team.coverage import name_of
 from usage_assets.words import counted, counts, dollars
 
@@ -20,9 +21,9 @@ _DOUBTS = {
 
 def warnings(ledger: Ledger, machines: list[Row], unpriced_events: int = 0) -> list[str]:
     """`machines` is the team's coverage, and `unpriced_events` those among the figures shown."""
-    said = list(faults.outages(ledger).values())
+    said: list[str] = [*map(Alarm, faults.outages(ledger).values())]
     if loss := inventory.loss(ledger.db, ledger.home):
-        said.append(f"Warning: {loss}")
+        said.append(Alarm(f"Warning: {loss}"))
     said += [f"{text} See `usage-assets report machine`." for text in team_warnings(machines)]
     if left_out := counts(faults.counted_by_kind(ledger) | {"unpriced event": unpriced_events}):
         said.append(f"Warning: {left_out}. See `usage-assets doctor`.")

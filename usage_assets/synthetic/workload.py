@@ -24,7 +24,7 @@ PROJECTS = {
     "docs-site": 4,
     "dotfiles": 2,
 }
-TOPICS = ("feat/search", "fix/timeouts", "feat/export", "chore/upgrade", "fix/login", "feat/audit")
+TOPICS = ("APP-12-search", "fix/timeouts", "APP-31-export", "chore/upgrade", "APP-7-login", "audit")
 WEEKDAYS = (1.0, 1.1, 1.1, 1.0, 0.8, 0.15, 0.1)
 START_HOURS = {8: 2, 9: 6, 10: 7, 11: 5, 12: 2, 13: 5, 14: 7, 15: 6, 16: 4, 17: 2, 20: 1, 22: 1}
 

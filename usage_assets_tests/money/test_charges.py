@@ -74,7 +74,7 @@ def test_a_plan_is_judged_by_billing_period(machine):
 def test_plans_answer_without_the_heavy_libraries(machine):
     machine.configure(f"{MAX}from = 2026-05-01")
     script = (
-        "import sys, usage_assets; assert usage_assets.report('plans').rows;"
+        "import sys; from usage_assets.cli import cli; cli(['plans'], standalone_mode=False);"
         "assert not {'dagster', 'dbt', 'pandas', 'pyarrow', 'deltalake'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 from usage_assets_tests.outcomes.sessions import Session, at
 from usage_assets_tests.reports.events import printed
 
@@ -96,6 +97,15 @@ def test_work_lands_later_and_stays_landed_without_the_checkout(machine, shop, s
     set_clock("2026-05-20 12:00")
     shop.branch(machine, "cart").link(41)
     assert fates(machine) == {"cart": (41, "no")}
+    assert "may never land: it has had no call for 14 days" in machine.invoke("pr").stdout
+
+    machine.write(
+        CLAUDE_LOG,
+        claude_call("Z", at="2026-05-19T10:00:00Z", cwd=str(shop.path), gitBranch="cart"),
+    )
+    earlier = printed(machine, "pr", "--until", "2026-05-10")["summary"]
+    assert (earlier["not_landed_share"], earlier["idle_share"]) == (1, 0)
+    assert "still under way" in machine.invoke("pr").stdout
 
     shop.squash("cart", "Add a cart (#41)")
     machine.invoke("collect")

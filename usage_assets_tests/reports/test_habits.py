@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -7,11 +8,13 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import usage_assets
 from usage_assets.cli import COMMANDS
-from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.daily.test_limits import call, window
+from usage_assets_tests.logs import CLAUDE_LOG, claude_call, codex_start
 from usage_assets_tests.reports.events import printed
 
 
@@ -96,18 +99,48 @@ def test_a_filtered_report_names_only_the_budgets_that_it_touches(shop):
     assert named("--branch", "fix") == ["shop", "claude"]
 
 
-def test_a_footer_is_three_lines_and_says_where_the_rest_is(shop):
+def footer(machine, *arguments):
+    return machine.invoke(*arguments).output.rpartition("\n\n")[2].splitlines()
+
+
+@pytest.mark.parametrize("kind", ["daily", "chargeback", "plans", "seats", "forecast", "limits"])
+def test_a_footer_is_three_lines_and_says_where_the_rest_is(shop, kind, set_clock, monkeypatch):
+    set_clock("2026-05-04 13:00")
+    shop.append(CLAUDE_LOG, b'{"type": "assistant", "message": {"usage": \n')
     shop.append(
-        CLAUDE_LOG, claude_call("F", usage={"output_tokens": 1}, body={"stop_reason": None})
+        CLAUDE_LOG, claude_call("F", body={"stop_reason": None}, usage={"output_tokens": 1})
     )
+    shop.write(
+        ".codex/sessions/rollout-l.jsonl", *codex_start("l"), call(1, "12:00", window(40, "04T16"))
+    )
+    shop.configure(
+        'plans = [{ name = "Max", provider = "claude", monthly_usd = 20, from = 2026-03-01 }]\n'
+        'contracts = [{ model = "x*", times = 0.5 }]\n'
+        'prices.aliases = [{ name = "typo", model = "gpt-5.4" }]\n'
+        "budgets.projects.shpo.daily_usd = 1"
+    )
+    notes = shop.invoke(kind, "--currency", "USD", "--json").stderr.splitlines()
+    whole = footer(shop, kind, "--currency", "USD", "--notes")
+    assert set(notes) < set(whole) and "--notes" not in "".join(whole)
 
-    def footer(*options):
-        return shop.invoke("daily", "-n", "2", *options).output.partition("\n\n")[2].splitlines()
+    for width in (40, 80):
+        monkeypatch.setenv("COLUMNS", str(width))
+        legend, first, _ = brief = footer(shop, kind, "--currency", "USD")
+        assert max(map(len, brief)) <= width
+        assert re.search(r"(\d more warnings?|More): add --notes.$", legend)
+    assert first == notes[0]
+    assert ("matches no call" in first) == (kind not in ("daily", "limits"))
 
-    assert len(footer()) == 3
-    assert footer()[0].endswith("1 more note: add --notes.")
-    assert "1 unpriced event" in "".join(footer())
-    assert len(footer("--notes")) == 5
+
+def test_a_lost_source_comes_first_and_a_long_note_keeps_its_ends(shop):
+    names = ("--project", "shop", "--project", "very " * 40 + "long")
+    legend, cut, unpriced = footer(shop, "daily", "-n", "1", *names)
+    assert legend.endswith("More: add --notes.") and "unpriced event" in unpriced
+    assert re.fullmatch(r"No project matches 'very.*\.\.\..* long'\.", cut) and len(cut) <= 80
+
+    shop.configure(f"[team]\nsource = '{shop.root / 'nowhere'}'")
+    shop.catch_up()
+    assert footer(shop, "daily", "--no-refresh", *names)[1].startswith("Nobody has pushed")
 
 
 def test_markdown_is_a_table_in_which_a_name_stays_text(shop):
@@ -123,18 +156,34 @@ def test_markdown_is_a_table_in_which_a_name_stays_text(shop):
     assert "**$0.15**" in [cell.strip() for cell in table[-1]]
 
 
-def test_a_report_is_a_table_in_a_notebook_and_gives_a_data_frame(shop):
+def test_a_report_is_a_data_frame_that_keeps_its_exact_totals_and_its_notes(shop):
     shop.append(CLAUDE_LOG, claude_call("F", gitBranch="<b>"))
 
-    found = usage_assets.report("monthly", breakdown="branch", until="2026-05", provider="claude")
+    frame = usage_assets.report(
+        "monthly", breakdown="branch", until="2026-05", provider=["claude", "<i>"]
+    )
 
-    frame = found.to_pandas()
+    assert isinstance(frame, pd.DataFrame)
     assert frame.groupby("git_branch").cost_usd.sum().to_dict() == pytest.approx(
         {"main": 0.06, "fix": 0.03, "<b>": 0.03}
     )
-    assert "<td>&lt;b&gt;</td>" in found._repr_html_()
-    assert "<th>$0.12</th>" in found._repr_html_()
-    assert usage_assets.report().to_pandas().day.dt.month.tolist() == [5, 5, 6, 6]
+    assert frame.totals["cost_usd"] == frame.rows[0]["cost_usd"] == Decimal("0.12")
+    assert pickle.loads(pickle.dumps(frame)).notes == frame.notes != []
+    assert not hasattr(frame.head(1), "totals")
+    assert re.search("<td>&lt;b&gt;</td>.*<p>No provider .*&lt;i&gt;", frame._repr_html_(), re.S)
+    assert usage_assets.report().day.dt.month.tolist() == [5, 5, 6, 6]
+
+
+def test_without_pandas_a_report_has_the_same_attributes_and_is_still_a_table(shop, monkeypatch):
+    shop.append(CLAUDE_LOG, claude_call("F", gitBranch="<b>"))
+    frame = usage_assets.report("branch", provider="claude")
+    monkeypatch.setitem(sys.modules, "pandas", None)
+
+    found = usage_assets.report("branch", provider="claude")
+
+    assert not isinstance(found, pd.DataFrame)
+    assert (found.rows, found.totals, found.notes) == (frame.rows, frame.totals, frame.notes)
+    assert re.search(r"<td>&lt;b&gt;</td>.*<th>\$0.15</th>", found._repr_html_())
 
 
 @pytest.mark.parametrize(("cwd", "project"), [(".", "unknown"), ("/srv/shop/.", "/srv/shop")])

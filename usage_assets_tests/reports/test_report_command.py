@@ -76,7 +76,7 @@ def test_every_table_fits_80_columns_with_its_cost_whole(shop, monkeypatch):
             assert max(map(len, table.splitlines())) <= 80, table
             assert cost in next(line for line in table.splitlines() if line.startswith("Total"))
             assert "Unpriced" in table
-            assert "list-price equivalent" in table
+            assert "at list price, not a bill" in table
 
 
 def test_names_stay_text_in_tables_and_spreadsheets(machine):
@@ -119,7 +119,7 @@ def test_coverage_comes_before_a_teams_cost(shop):
     assert run("team", "--format", "csv").stdout.startswith("team,")
     assert printed(shop, "report", "person", "--no-refresh")["coverage"][0]["person"] == "bo"
     assert "1 of 1 machine late or missing" in run("daily").stderr
-    assert "as of the last successful read" in run("daily").stderr
+    assert "as of the last successful read" in run("daily", "--notes").stderr
 
 
 @pytest.mark.parametrize("typed", ["04/05/2026", "2026-02-30", "202654"])

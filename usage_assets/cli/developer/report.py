@@ -8,10 +8,14 @@ from usage_assets.cli.common.filter_options import filter_options
 from usage_assets.cli.common.no_usage import say_where_we_looked
 from usage_assets.cli.common.output import format_option, print_json, print_rows, warn, zoned
 from usage_assets.cli.common.progress import reading_progress
+from usage_assets.cli.views.footer import print_footer
 from usage_assets.reports.answer import ALL_KINDS, SUPPLIED_KINDS, TEAM_KINDS, Answer, answer
 from usage_assets.reports.filters import Filters, Row
+from usage_assets.reports.notes import ranked
 from usage_assets.reports.order import arranged
 from usage_assets.reports.query import BREAKDOWNS, WEEKDAYS
+
+_NONE_TODAY = "No usage yet today. `usage-assets daily` shows earlier days."
 
 
 @click.command(epilog=f"KIND is one of: {', '.join(ALL_KINDS)}.")
@@ -53,7 +57,7 @@ from usage_assets.reports.query import BREAKDOWNS, WEEKDAYS
     metavar="N",
     help="Only the first N rows or, of rows in time order, the latest.",
 )
-@click.option("--notes", is_flag=True, help="Show every note below the table.")
+@click.option("--notes", is_flag=True, help="Show the whole footer below the table.")
 @click.option("--no-refresh", is_flag=True, help="Answer without reading new logs.")
 @format_option
 def report(
@@ -84,20 +88,22 @@ def report(
             progress=progress,
         )
     found = replace(found, report=arranged(found.report, sort, order, limit))
+    if kind in TEAM_KINDS and output_format != "json":
+        from usage_assets.cli.views.coverage import print_coverage
+
+        print_coverage(found, err=output_format == "csv")
     if output_format == "json":
         print_json(_document(found))
+    elif output_format == "csv":
+        columns, rows = found.report.flat()
+        print_rows([zoned(row) for row in rows], "csv", columns=columns)
     else:
-        from usage_assets.cli.views import report as view
-
-        if kind in TEAM_KINDS:
-            view.print_coverage(found, err=output_format == "csv")
-        if output_format == "csv":
-            columns, rows = found.report.flat()
-            print_rows([zoned(row) for row in rows], "csv", columns=columns)
-        elif kind in SUPPLIED_KINDS:
-            import_module(f"usage_assets.cli.views.{kind}").print_report(found)
-        elif found.searched is None:
-            return view.print_report(found, has_all_notes=notes, is_today=kind == "today")
+        is_supplied = kind in SUPPLIED_KINDS
+        view = import_module(f"usage_assets.cli.views.{kind if is_supplied else 'report'}")
+        if found.report.rows:
+            return print_footer(view.print_report(found), _notes(found), is_whole=notes)
+        if is_supplied or found.searched is None:
+            warn(_NONE_TODAY if kind == "today" else view.NO_ROWS)
     if found.searched is not None and no_refresh:
         warn("The ledger is empty. Leave out --no-refresh to read the logs.")
     elif found.searched is not None:
@@ -105,6 +111,13 @@ def report(
     for note in found.report.notes:
         warn(note)
     return None
+
+
+def _notes(found: Answer) -> list[str]:
+    """With those of the budgets, where the view shows any."""
+    budgets = () if found.report.kind in SUPPLIED_KINDS else found.budgets
+    of_budgets = dict.fromkeys(f"Budgets: {budget.note}" for budget in budgets if budget.note)
+    return ranked([*found.report.notes, *of_budgets])
 
 
 def _document(found: Answer) -> Row:

@@ -2,7 +2,7 @@
 
 from usage_assets.cli.common import tables
 from usage_assets.cli.common.money_table import money
-from usage_assets.cli.common.tables import Table, say
+from usage_assets.cli.common.tables import Table
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.filters import Row
 
@@ -15,12 +15,11 @@ _HEADINGS = {
     "charged": "Charged",
 }
 _FROM_BILLS = ("overage", "true_up")
+NO_ROWS = "Nothing to charge."
 
 
-def print_report(found: Answer) -> None:
+def print_report(found: Answer) -> list[str]:
     report = found.report
-    if not report.rows:
-        return say("Nothing to charge.", err=True)
     currency = report.rows[0].get("currency")
     lines: list[Row] = []
     month = None
@@ -43,17 +42,16 @@ def print_report(found: Answer) -> None:
     if report.totals["idle_seats"]:
         columns.append(table.figure("Idle\nseats", lambda line: line["idle_seats"] or "", str))
     table.print(columns, _style)
-    say()
-    legend = "Charged is seats plus the contract cost of use that no plan covers."
-    if len(unused) < len(_FROM_BILLS):
-        legend += " Overage and true-up bring that to what was billed."
-    if any(row["is_estimate"] for row in report.rows):
-        legend += " A month with ~ is an estimate, without all its bills."
-    if any(row["status"] == "closed" for row in report.rows):
-        legend += " A month with * is closed."
-    if report.totals["idle_seats"] and report.breakdown != "person":
-        legend += " --breakdown person shows whose seats are idle."
-    return say(legend, tables.DIM)
+    legend = {
+        "~ is an estimate, without all its bills.": any(row["is_estimate"] for row in report.rows),
+        "* is closed.": any(row["status"] == "closed" for row in report.rows),
+        "Charged is seats plus the contract cost of use that no plan covers.": True,
+        "Overage and true-up bring that to what was billed.": len(unused) < len(_FROM_BILLS),
+        "--breakdown person shows whose seats are idle.": (
+            report.totals["idle_seats"] and report.breakdown != "person"
+        ),
+    }
+    return [sentence for sentence, applies in legend.items() if applies]
 
 
 def _title(row: Row) -> str:

@@ -3,17 +3,17 @@
 from datetime import UTC, datetime, timedelta
 
 from usage_assets.cli.common import tables
-from usage_assets.cli.common.tables import Table, say
+from usage_assets.cli.common.tables import Table
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.filters import Row
 from usage_assets.words import duration
 
 _STYLES = {"ok": None, "near": tables.DOUBTFUL, "reached": tables.BAD, "passed": tables.DIM}
+NO_ROWS = "No window to show."
 
 
-def print_report(found: Answer) -> None:
-    if not (rows := found.report.rows):
-        return say("No window to show.", err=True)
+def print_report(found: Answer) -> list[str]:
+    rows = found.report.rows
 
     def local(instant: datetime) -> str:
         return f"{instant.replace(tzinfo=UTC).astimezone(found.zone):%b %d %H:%M}"
@@ -32,5 +32,4 @@ def print_report(found: Answer) -> None:
         table.text("At this pace", outlook),
     ]
     table.print(columns, lambda row: _STYLES[row["status"]])
-    say()
-    return say(f"Use elsewhere since a reading is not in it. Time zone: {found.zone}.", tables.DIM)
+    return ["Use elsewhere since a reading is not in it.", f"Time zone: {found.zone}."]

@@ -2,17 +2,17 @@
 
 from usage_assets.cli.common import tables
 from usage_assets.cli.common.money_table import money
-from usage_assets.cli.common.tables import Table, say
+from usage_assets.cli.common.tables import Table
 from usage_assets.reports.answer import Answer
 from usage_assets.reports.filters import Row
 
 _HEADINGS = {"fee": "Fee", "overage": "Overage", "list_cost": "List price", "saved": "Saved"}
 _STYLES = {"paid off": tables.GOOD, "did not pay off": tables.DOUBTFUL}
+NO_ROWS = "No billing period to show."
 
 
-def print_report(found: Answer) -> None:
-    if not (rows := found.report.rows):
-        return say("No billing period to show.", err=True)
+def print_report(found: Answer) -> list[str]:
+    rows = found.report.rows
     currency = rows[0].get("currency")
     table = Table(rows, found.report.totals)
     columns = [table.text("Period from", "period_start"), table.name("Plan", "plan")]
@@ -25,10 +25,7 @@ def print_report(found: Answer) -> None:
     ]
     columns.append(table.name("Verdict", "verdict"))
     table.print(columns, lambda row: _STYLES.get(row["verdict"]))
-    say()
-    return say(
-        "List price is what the use that a plan covered would cost by the token.", tables.DIM
-    )
+    return ["List price is the covered use, by the token."]
 
 
 def _seats_used(row: Row) -> str:

@@ -2,25 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from usage_assets import clock, tokens
+from usage_assets import tokens
 from usage_assets.cli.common import markdown, tables
 from usage_assets.cli.common.money_table import money
-from usage_assets.cli.common.output import warn
+from usage_assets.cli.common.output import local_text
 from usage_assets.cli.common.tables import GAP, Column, Table, room, say, width_of
+from usage_assets.cli.views.block import print_current_block
+from usage_assets.cli.views.budgets import print_budgets
 from usage_assets.reports import outcomes
 from usage_assets.reports.answer import Answer
-from usage_assets.reports.budgets import BudgetStatus
 from usage_assets.reports.dimensions import BY_COLUMN
 from usage_assets.reports.filters import Row
 from usage_assets.reports.names import short_projects, short_sessions
 from usage_assets.reports.query import KINDS
 from usage_assets.text import plain
 from usage_assets.tokens import TOKENS
-from usage_assets.words import counted, counts, dollars, exact, rounded
+from usage_assets.words import counted, dollars, exact, rounded
 
 _HEADINGS = {
     **{column: dimension.heading for column, dimension in BY_COLUMN.items()},
@@ -49,82 +48,31 @@ _NAME_OF_NONE = {
     **{column: dimension.unnamed for column, dimension in BY_COLUMN.items()},
     "logged_by": "inferred",
 }
-_STATUS_STYLES = {
-    "ok": None,
-    "late": tables.DOUBTFUL,
-    "at_risk": tables.DOUBTFUL,
-    "no_match": tables.DOUBTFUL,
-    "incomplete": tables.DOUBTFUL,
-    "missing": tables.BAD,
-    "over": tables.BAD,
-}
 # The others show a budget only when it needs attention.
 _KINDS_WITH_BUDGETS = ("daily", "weekly", "monthly", "project")
-_MOST_NOTES = 2
-_NONE_TODAY = "No usage yet today. `usage-assets daily` shows earlier days."
+NO_ROWS = "No usage matches these filters."
 _BAR_WIDTHS = range(6, 21)
 _FEWEST_FIGURES_WIDTH = 28
 
 
-def print_report(found: Answer, has_all_notes: bool, *, is_today: bool) -> None:
+def print_report(found: Answer) -> list[str]:
+    """Returns the legend for the footer, as the view of every kind does."""
     report = found.report
-    if not report.rows:
-        for note in (_NONE_TODAY if is_today else "No usage matches these filters.", *report.notes):
-            warn(note)
-        return
     layout = _Layout.of(found)
     layout.table.print(layout.fitted(), _style)
     for row in report.rows:
         if row.get("is_active"):
-            _print_current_block(row, found.zone)
+            print_current_block(row, found.zone)
     if report.summary:
         say()
         for sentence in outcomes.sentences(report.summary):
             say(sentence)
     if not markdown.is_chosen():
         shows_all = report.kind in _KINDS_WITH_BUDGETS
-        _print_budgets([budget for budget in found.budgets if shows_all or budget.status != "ok"])
-    _print_footer(found, None if has_all_notes else _MOST_NOTES)
-
-
-def _print_footer(found: Answer, most: int | None) -> None:
-    """What cost means, then the notes, which are in order of weight."""
-    notes = found.report.notes
-    zone = f"Time zone: {found.zone.key}."
-    say()
-    if most and notes[most:] and not markdown.is_chosen():
-        more, notes = counted(len(notes) - most, "more note"), notes[:most]
-        say(f"List prices, not a bill. {zone} {more}: add --notes.", tables.DIM)
-    else:
-        say(f"Cost is the list-price equivalent, not a bill. {zone}", tables.DIM)
-    saved = found.report.totals["cache_savings_usd"]
-    if saved and saved > 0 and len(notes) != most:
-        say(f"Caching saved {dollars(saved)}.", tables.DIM)
-    for note in notes:
-        warn(note)
-
-
-def print_coverage(found: Answer, *, err: bool) -> None:
-    machines = found.coverage
-    if not machines:
-        say("No machine that this report covers has pushed to this ledger.", err=True)
-        return
-
-    def shown(value: object) -> str:
-        return _text(value, found.zone) or "-"
-
-    table = Table(machines)
-    columns = [
-        table.name("Person", "person", shown),
-        table.name("Machine", "machine", shown),
-        table.text("Last push", "last_push_at", shown),
-        table.text("Through", "through_day", shown),
-        table.text("Status", "status"),
-    ]
-    if any(counts(machine["left_out"]) for machine in machines):
-        columns.append(table.name("Left out", "left_out", lambda each: counts(each) or "-"))
-    table.print(columns, lambda machine: _STATUS_STYLES[machine["status"]], err=err)
-    say(err=err)
+        print_budgets([budget for budget in found.budgets if shows_all or budget.status != "ok"])
+    legend = ["Cost is at list price, not a bill.", f"Time zone: {found.zone.key}."]
+    saved = report.totals["cache_savings_usd"] or 0
+    return [*legend, f"Caching saved {dollars(saved)}."] if saved > 0 else legend
 
 
 @dataclass(frozen=True)
@@ -216,7 +164,7 @@ class _Layout:
             is_placed = "project" in KINDS[self.found.report.kind].keys
             return f"{'' if is_placed else self._label(line, 'project')}#{line[name]}"
         value = self.short.get(name, {}).get(line[name], line[name])
-        return _text(value, self.found.zone) or _NAME_OF_NONE.get(name, "(none)")
+        return local_text(value, self.found.zone) or _NAME_OF_NONE.get(name, "(none)")
 
     def _figures(self, name: str, show: Callable[[Any], str]) -> Column:
         return self.table.figure(_heading(name), name, show)
@@ -245,57 +193,3 @@ def _heading(name: str) -> str:
 
 def _style(line: Row) -> tables.Style | None:
     return tables.DIM if "part" in line else tables.GOOD if line.get("is_active") else None
-
-
-def _text(value: object, zone: ZoneInfo) -> str:
-    if isinstance(value, datetime):
-        return f"{value.replace(tzinfo=UTC).astimezone(zone):%Y-%m-%d %H:%M}"
-    return "" if value is None else str(value)
-
-
-def _print_current_block(block: Row, zone: ZoneInfo) -> None:
-    hours, minutes = divmod(int((block["block_end"] - clock.now()).total_seconds()) // 60, 60)
-    say()
-    end = _text(block["block_end"], zone)[-5:]
-    basis = f"Logged by {block['logged_by']}" if block["logged_by"] else "Inferred from the calls"
-    say(f"The current block ends at {end}, in {hours} h {minutes} min. {basis}.", tables.GOOD)
-    if block["tokens_per_minute"] is None:
-        return
-    rate = f"{rounded(block['tokens_per_minute'])} tokens a minute"
-    projected = f"{rounded(block['projected_tokens'])} tokens"
-    if block["cost_usd"] is not None:
-        rate += f", {dollars(block['cost_per_hour_usd'])} an hour"
-        projected += f", {dollars(block['projected_cost_usd'])}"
-    say(f"Burn rate: {rate}.")
-    say(f"Projected by its end: {projected}.")
-
-
-def _print_budgets(budgets: list[BudgetStatus]) -> None:
-    if not budgets:
-        return
-
-    def period(budget: BudgetStatus) -> str:
-        days = f"{budget.first_day:%b %d} - {budget.last_day:%b %d}"
-        return "today" if budget.period == "daily" else days
-
-    def used(budget: BudgetStatus) -> str:
-        return dollars(budget.cost_usd) + ("+" if budget.unpriced_events else "")
-
-    def projected(budget: BudgetStatus) -> str:
-        return dollars(budget.projected_usd) if budget.period == "monthly" else ""
-
-    table = Table(budgets)
-    columns = [
-        table.name(
-            "Budget", lambda each: (each.covers or "Overall") + ", charged" * each.is_charged
-        ),
-        table.text("Period", period),
-        table.figure("Used", used, str),
-        table.figure("Limit", "limit_usd"),
-        table.figure("Projected", projected, str),
-        table.text("Status", lambda budget: budget.status.replace("_", " ")),
-    ]
-    say()
-    table.print(columns, lambda budget: _STATUS_STYLES[budget.status])
-    for note in dict.fromkeys(budget.note for budget in budgets if budget.note):
-        say(f"Budgets: {note}", tables.DOUBTFUL, err=True)

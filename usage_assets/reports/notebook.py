@@ -1,32 +1,12 @@
-"""A report for a notebook."""
+"""A report as HTML, for a notebook."""
 
-from datetime import date, datetime
 from decimal import Decimal
 from html import escape
-from typing import TYPE_CHECKING
 
-from usage_assets.edition import naming_what_to_install
 from usage_assets.reports.filters import Row
 from usage_assets.words import dollars
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MOST_SHOWN = 60
-
-
-def data_frame(columns: tuple[str, ...], rows: list[Row]) -> "pd.DataFrame":
-    with naming_what_to_install():
-        import pandas as pd
-
-    frame = pd.DataFrame(rows, columns=list(columns))
-    for name in columns:
-        value = next((row[name] for row in rows if row[name] is not None), None)
-        if isinstance(value, Decimal) or name.endswith("_usd"):
-            frame[name] = frame[name].astype(float)
-        elif isinstance(value, date):
-            frame[name] = pd.to_datetime(frame[name], utc=isinstance(value, datetime))
-    return frame
 
 
 def html(columns: tuple[str, ...], rows: list[Row], totals: Row, notes: list[str]) -> str:
@@ -39,12 +19,15 @@ def html(columns: tuple[str, ...], rows: list[Row], totals: Row, notes: list[str
     head = line(dict(zip(columns, columns, strict=True)), "th")
     body = "".join(line(row, "td") for row in rows[:MOST_SHOWN])
     foot = line({columns[0]: "Total"} | totals, "th") if totals else ""
+    return with_notes(
+        f"<table><thead>{head}</thead><tbody>{body}</tbody><tfoot>{foot}</tfoot></table>", notes
+    )
+
+
+def with_notes(table: str, notes: list[str]) -> str:
     said = "".join(f"<p>{escape(note)}</p>" for note in notes)
     # The class keeps a notebook from reading what stands between two dollar signs as a formula.
-    return (
-        '<div class="tex2jax_ignore mathjax_ignore">'
-        f"<table><thead>{head}</thead><tbody>{body}</tbody><tfoot>{foot}</tfoot></table>{said}</div>"
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{table}{said}</div>'
 
 
 def _text(name: str, value: object) -> str:
