@@ -7,7 +7,6 @@ import msgspec
 
 from usage_assets.ledger.archive import projects
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
-from usage_assets.sql_files import sql
 
 
 class Directory(msgspec.Struct):
@@ -66,7 +65,7 @@ def record(ledger: Ledger, news: list[Directory], load_id: int) -> None:
         "delete from directories where cwd in (select unnest(?::json::varchar[]))", [cwds]
     )
     insert_rows(ledger, "directories", news)
-    ledger.db.execute(sql("gather_directories"), {"load": load_id})
+    ledger.run("gather_directories", load=load_id)
 
 
 def note_home_remote(ledger: Ledger) -> None:

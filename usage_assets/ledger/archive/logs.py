@@ -19,8 +19,10 @@ from usage_assets.ledger.archive.parsing import FileState, Part, Task, Visit, jo
 from usage_assets.ledger.archive.records import archive_staged
 from usage_assets.ledger.archive.workers import read_files
 from usage_assets.ledger.store import faults
+from usage_assets.ledger.store.database import run
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
 from usage_assets.ledger.store.text import storable
+from usage_assets.readers.message import Count, Message
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import Found, Scan
 from usage_assets.sql_files import sql
@@ -29,6 +31,19 @@ BATCH_BYTES = 128 << 20
 # However small a file is, recording how far it was read takes memory.
 BATCH_FILES = 3000
 BYTES_WORTH_STREAMING = 1 << 20
+# The columns of a part's lines. A counter is a bigint, a flag a boolean and the rest text.
+_FIELDS = {
+    each.name: {Count: "bigint", bool: "boolean"}.get(each.type, "varchar")
+    for each in msgspec.structs.fields(Message)
+} | {
+    "ts": "timestamp",
+    "revision": "integer",
+    "tools": "varchar[]",
+    "reported_cost_usd": "decimal(28, 12)",
+    "limits": "struct(window_minutes integer, used_percent double, resets_at timestamp)[]",
+    "record_key": "ubigint",
+    "file": "integer",
+}
 _MESSAGES = "part_rows(getvariable('messages'))"
 
 # Told the bytes read so far and the bytes to read.
@@ -53,10 +68,9 @@ class LogFiles:
         self.found = found
 
     def version(self) -> str:
-        digest = blake2b(os.fsencode(str(sorted(map(str, self.found.faults)))), digest_size=8)
-        for file in sorted(self.found.files, key=lambda file: file.path):
-            digest.update(os.fsencode(f"{file.path} {file.stamp}\0"))
-        return digest.hexdigest()
+        lines = [f"{file.path} {file.stamp}" for file in self.found.files]
+        text = "\0".join(sorted([*lines, *map(str, self.found.faults)]))
+        return blake2b(os.fsencode(text), digest_size=8).hexdigest()
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         faults.record_scan(ledger, self.found.faults)
@@ -178,7 +192,7 @@ def _stage(ledger: Ledger, latest: dict[int, Visit], messages: Path, notes: Path
         messages=glob.escape(str(messages)),
         notes=glob.escape(str(notes)),
     )
-    ledger.db.execute(sql("stage_batch"))
+    run(ledger.db, f"set variable fields = {_FIELDS}; {sql('stage_batch')}")
 
 
 def _record_files(ledger: Ledger, states: list[FileState], gone: list[tuple[str, str]]) -> None:

@@ -10,7 +10,6 @@ from usage_assets.ledger.store import tables
 from usage_assets.ledger.store.copies import SoundCopy
 from usage_assets.ledger.store.database import Connection, attached
 from usage_assets.ledger.store.ledger import Ledger, request_rebuild
-from usage_assets.sql_files import sql
 
 # `central` or `ledger`, and then the digest of the person whose laptop it was, if that is known.
 _ORIGIN = """concat_ws(
@@ -50,16 +49,17 @@ def add_missing(
     with attached(db, other.path, name="other"), ledger.transaction():
         load_id = ledger.state().load + 1
         ledger.set_variables(load=load_id)
-        db.execute(sql("find_disputed_closings"))
+        ledger.run("find_disputed_closings")
         marks = {"load_id": str(load_id)} | ({"imported_from": _ORIGIN} if is_import else {})
         for table in wanted.intersection(tables.listed(db, "other")):
             if table not in tables.KEYS:
                 db.execute(f"delete from {table}")
             added[table] = ledger.value(f"insert into {table} by name {_lacking(db, table, marks)}")
+        ledger.stored.clear()
         if "raw_messages" in wanted:
-            db.execute(sql("merge_labels"))
-            db.execute(sql("gather_directories"), {"load": load_id})
-            added["raw_messages"] -= ledger.value(sql("erase_withdrawn"))
+            ledger.run("merge_labels")
+            ledger.run("gather_directories", load=load_id)
+            added["raw_messages"] -= ledger.run("erase_withdrawn")
         erase_removed(ledger)
         ledger.set_state(unprocessed=True)
         if added.get("voids") or added.get("withdrawals"):

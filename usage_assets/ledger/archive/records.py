@@ -4,6 +4,7 @@ import msgspec
 
 from usage_assets import clock
 from usage_assets.ledger.archive import directories
+from usage_assets.ledger.store.database import run
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.sql_files import sql
 
@@ -28,7 +29,7 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
     and one for each cwd.
     """
     db, load_id = ledger.db, ledger.state().load + 1
-    db.execute(sql("identity"))
+    ledger.run("identity")
     [(roles, has_totals, has_removals)] = db.execute(_SURVEY).fetchall()
     if has_removals:
         # A vendor's export goes on listing them.
@@ -36,23 +37,23 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
     wanted = f"where person is null or not {IS_REMOVED}" if has_removals else ""
     db.execute(f"create or replace temp view arriving as from {stream or 'staged'} {wanted}")
     if "limits" in roles:
-        db.execute(sql("archive_limits"))
+        ledger.run("archive_limits")
     news, reused = directories.look_again(ledger, load_id)
     now, values = clock.now(), {"load": load_id, "reused": msgspec.json.encode(reused).decode()}
     if not stream:
-        db.execute(sql("drop_archived"))
+        ledger.run("drop_archived")
     insert = f"insert into raw_messages by name {sql('archive_messages')}"
-    added: int = ledger.value(insert, values | {"now": now})
+    [(added,)] = run(db, insert, values | {"now": now}).fetchall()
     if stream and added:
-        added -= ledger.value(sql("drop_twice_archived"), {"now": now})
+        added -= ledger.run("drop_twice_archived", now=now)
     if has_totals:
-        db.execute(sql("keep_first_models"), {"load": load_id})
-    others = ledger.value(sql("archive_sessions"), values) if "session" in roles else 0
+        ledger.run("keep_first_models", load=load_id)
+    others = ledger.run("archive_sessions", **values) if "session" in roles else 0
     if "void" in roles or "unvoid" in roles:
-        others += ledger.value(sql("archive_voids"), {"load": load_id})
+        others += ledger.run("archive_voids", load=load_id)
     if news:
         directories.record(ledger, news, load_id)
     if added or others or news:
         ledger.set_state(unprocessed=True)
     db.execute("drop table staged")
-    return added
+    return int(added)

@@ -7,7 +7,6 @@ from hashlib import sha256
 from usage_assets.ledger.archive.records import IS_REMOVED
 from usage_assets.ledger.store.database import Connection
 from usage_assets.ledger.store.ledger import Ledger, request_rebuild
-from usage_assets.sql_files import sql
 
 _ARCHIVE = ("raw_messages", "raw_sessions", "voids", "lake_outline")
 # Closed books keep their amounts, and lose only the name.
@@ -47,7 +46,7 @@ def erase_removed(ledger: Ledger, names: Iterable[str] = ()) -> None:
     tables = [table for table in (*_ARCHIVE, *_BOOKS, *_LISTS) if table in existing]
     people = " union ".join(f"select distinct person from {table}" for table in tables)
     found = ledger.db.execute(f"from ({people}) where {IS_REMOVED}").fetchall()
-    if ledger.value(sql("erase_imported_copies")):
+    if ledger.run("erase_imported_copies"):
         request_rebuild(ledger, "removal")
     for name in {*names, *(name for (name,) in found)}:
         for table in tables:

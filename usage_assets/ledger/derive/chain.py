@@ -15,10 +15,11 @@ import msgspec
 
 from usage_assets import pricing
 from usage_assets.config.prices import Prices
-from usage_assets.ledger.store.database import Connection, insert_into
+from usage_assets.ledger.store.database import Connection, insert_into, run
 from usage_assets.readers.message import EXPORTED
 from usage_assets.readers.reader import Rules
 from usage_assets.sql_files import sql
+from usage_assets.tokens import SUMS, TOKENS
 
 # Raise it when a step gives other events than before: history is then derived again.
 VERSION = 1
@@ -32,12 +33,15 @@ PAGES_IF_LARGE = 8
 _RATES = Lock()
 _BAD_QUERY = (duckdb.ProgrammingError, duckdb.NotSupportedError)
 _BAD_RECORD = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
-_COUNT = """
+_COUNT = f"""
     insert into counted by name
     select columns(getvariable('counted'))
     from judged
-    where input_tokens + output_tokens + cache_read_tokens + cache_create_tokens > 0
-        or reported_cost_usd > 0
+    where {SUMS["all_tokens"]} > 0 or reported_cost_usd > 0
+"""
+_TURN = "set variable turn = {'provider': ?, 'first': ?::ubigint, 'last': ?::ubigint}"
+_HAS_TOTALS = """
+    select 1 from counted where grain = 'session' or coalesce(total_id, part_of) is not null limit 1
 """
 _KINDS = """
     select distinct provider, role, is_pushed, kind, grain, coalesce(vendor, ''), revision
@@ -47,7 +51,8 @@ _KINDS = """
 """
 _NEED_MACROS = ("voids", "two_spellings", "notes", "days")
 _CHANGE_RECORDS = ("two_spellings", "local_ids", "revisions", "exports")
-_DECLARE = """
+_COUNTERS = [*TOKENS, "cache_create_1h_tokens", "web_searches", "reported_cost_usd"]
+_DECLARE = f"set variable tokens = {list(TOKENS)}; set variable counters = {_COUNTERS};" + """
     set variable declared = from_json(?, '{
         "backends": [{"driver": "varchar", "vendor": "varchar", "agent": "varchar"}],
         "ranks": "map(varchar, integer)",
@@ -111,47 +116,47 @@ def derive(
     `is_large` trades time for memory, and needs a connection that has derived nothing else.
     """
 
-    def run(step: str, is_needed: object = True) -> None:
+    def step(name: str, is_needed: object = True) -> None:
         if is_needed or every_step:
-            db.execute(_steps()[step])
+            run(db, _steps()[name])
 
-    providers, holds = _take_records(db, settings, may_stay=is_large and not every_step)
-    run("tables")
     declare(db, settings)
+    providers, holds = _take_records(db, settings, may_stay=is_large and not every_step)
+    step("tables")
     if every_step or any(holds[each] for each in _NEED_MACROS):
-        db.execute(sql("identity") + sql("links") + sql("sent_ids"))
-    run("anchors", holds["voids"] or holds["notes"])
-    run("spellings", holds["two_spellings"])
-    run("local_ids", holds["local_ids"])
-    run("revisions", holds["revisions"])
-    run("sessions")
-    run("exports", holds["exports"])
-    run("responses", len(providers) > 1)
-    run("notes", holds["notes"])
-    run("rules")
+        run(db, sql("identity") + sql("links") + sql("sent_ids"))
+    step("anchors", holds["voids"] or holds["notes"])
+    step("spellings", holds["two_spellings"])
+    step("local_ids", holds["local_ids"])
+    step("revisions", holds["revisions"])
+    step("sessions")
+    step("exports", holds["exports"])
+    step("responses", len(providers) > 1)
+    step("notes", holds["notes"])
+    step("rules")
     rules = {provider: settings.rules.get(provider, Rules()) for provider in providers}
     failures = {name: _apply(db, name, each.calls, _COUNT) for name, each in rules.items()}
-    holds["totals"] = _has_totals(db)
+    holds["totals"] = bool(run(db, _HAS_TOTALS).fetchall())
     if every_step or holds["totals"]:
-        run("parts")
+        step("parts")
         for (provider,) in db.execute("select distinct provider from totals").fetchall():
             if parts := rules[provider].parts:
                 error = _apply(db, provider, parts, "insert into parts by name from judged")
                 failures[provider] = failures[provider] or error
-        run("gaps")
-        run("totals")
-        db.execute(sql("agreements"))
-    for step in ("days", "gaps", "totals"):
-        run(step, holds["days"])
+        step("gaps")
+        step("totals")
+        run(db, sql("agreements"))
+    for name in ("days", "gaps", "totals"):
+        step(name, holds["days"])
     for page in range(pages := PAGES_IF_LARGE if is_large else 1):
         into = "insert into calls" if page else "create or replace temp table calls as"
-        db.execute(f"{into} {_steps()['calls']}", {"pages": pages, "page": page})
-    run("voids", holds["voids"])
+        run(db, f"{into} {_steps()['calls']}", {"pages": pages, "page": page})
+    step("voids", holds["voids"])
     if is_large:
         db.execute("drop table counted")
     with _RATES:
         _look_up_rates(db, settings)
-    db.execute(_steps()["prices"], {"zone": settings.zone})
+    run(db, _steps()["prices"], {"zone": settings.zone})
     return Derived(providers, {name: error for name, error in failures.items() if error}, holds)
 
 
@@ -171,7 +176,7 @@ def declare(db: Connection, settings: Settings) -> None:
         "warm_ups": [provider for provider, each in rules if each.warms_up],
         "named_accounts": ["default", *settings.named_accounts],
     }
-    db.execute(_DECLARE, [msgspec.json.encode(declared).decode()])
+    run(db, _DECLARE, [msgspec.json.encode(declared).decode()])
     aliases = msgspec.json.encode(settings.aliases).decode()
     db.execute("set variable aliases = ?::json::map(varchar, varchar)", [aliases])
 
@@ -184,13 +189,13 @@ def _take_records(db: Connection, settings: Settings, *, may_stay: bool) -> Surv
         if len(providers) < 2 and not any(holds[each] for each in _CHANGE_RECORDS):
             return providers, holds
         db.execute("drop view temp.raw_messages")
-    db.execute(f"create or replace temp table raw_messages as {_steps()['records']}")
+    run(db, f"create or replace temp table raw_messages as {_steps()['records']}")
     return _survey(db, settings)
 
 
 def _survey(db: Connection, settings: Settings) -> Survey:
     """The providers of the calls, and what the records hold that some step must deal with."""
-    kinds = [_Kind(*row) for row in db.execute(_KINDS).fetchall()]
+    kinds = [_Kind(*row) for row in run(db, _KINDS).fetchall()]
     calls = [kind for kind in kinds if kind.role == "call"]
     providers = sorted({call.provider for call in calls})
     rules = {name: settings.rules.get(name, Rules()) for name in providers}
@@ -213,11 +218,6 @@ def _steps() -> dict[str, str]:
     return {path.stem.partition("_")[2]: path.read_text(encoding="utf-8") for path in files}
 
 
-def _has_totals(db: Connection) -> bool:
-    query = "from counted where grain = 'session' or coalesce(total_id, part_of) is not null"
-    return bool(db.execute(f"select 1 {query} limit 1").fetchall())
-
-
 def _apply(db: Connection, provider: str, query: str, insert: str) -> str | None:
     """Run a reader's query. If it fails, try halves of the records, to lose only the odd call."""
     waiting, failure = deque([(0, 2**64 - 1)]), None
@@ -225,10 +225,9 @@ def _apply(db: Connection, provider: str, query: str, insert: str) -> str | None
         if not waiting:
             break
         first, last = waiting.popleft()
-        turn = "{'provider': ?, 'first': ?::ubigint, 'last': ?::ubigint}"
-        db.execute(f"set variable turn = {turn}", [provider, first, last])
+        run(db, _TURN, [provider, first, last])
         try:
-            db.execute(f"with judged as not materialized (\n{query}\n) {insert}")
+            run(db, f"with judged as not materialized (\n{query}\n) {insert}")
         except _BAD_RECORD + _BAD_QUERY as error:
             failure = str(error).partition("\n")[0]
             if isinstance(error, _BAD_RECORD) and insert == _COUNT:
@@ -242,7 +241,7 @@ def _apply(db: Connection, provider: str, query: str, insert: str) -> str | None
 def _look_up_rates(db: Connection, settings: Settings) -> None:
     names = ("provider", "model", "vendor", "speed")
     keys = ", ".join(names)
-    unseen = db.execute(f"select distinct {keys} from calls anti join rates using ({keys})")
+    unseen = run(db, f"select distinct {keys} from calls anti join rates using ({keys})")
     # A row with no rates remembers that the model has none.
     empty = dict.fromkeys(pricing.Rate.__struct_fields__)
     rates: list[dict[str, object]] = []

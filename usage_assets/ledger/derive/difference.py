@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
+from usage_assets.ledger.store.database import run
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.ledger.store.tables import columns, quoted
-from usage_assets.sql_files import sql
 
 # Adds columns to the temporary table `incoming`, and to usage_events, before rows are written.
 Stamp = Callable[[Ledger], None]
@@ -20,14 +20,11 @@ _STORED = """
     )
 """
 _INCOMING = "create or replace temp table incoming as from events except select {} from stored"
-_ALL_ARE_NEW = """
-    drop table if exists incoming;
-    alter table events rename to incoming;
-    create or replace temp table outgoing as from stored
-"""
+_ALL_ARE_NEW = "drop table if exists incoming; alter table events rename to incoming"
 # A reader's rules that have failed take no event away.
 _OUTGOING = """
     create or replace temp table outgoing as
+    select event_id, match_key, day, provider, session_id, project, cost_usd {}
     from stored
     where event_id in (select event_id from incoming)
         or event_id not in (select event_id from events) and provider not in ?::json::varchar[]
@@ -56,7 +53,7 @@ def counted_twice(ledger: Ledger, plugins: Collection[str]) -> dict[str, str]:
 
 def find_stored(ledger: Ledger) -> bool:
     """Make `stored`: the events of this shard's records, and those that have lost theirs."""
-    return bool(ledger.value(_STORED))
+    return bool(run(ledger.db, _STORED).fetchall()[0][0])
 
 
 def keep_only_arrivals(ledger: Ledger, load_id: int) -> None:
@@ -76,30 +73,30 @@ def store(
     is_recheck: bool,
 ) -> None:
     db, derived = ledger.db, columns(ledger.db, "events")
+    stamps = [quoted(name) for name in columns(db, "stored") if name not in derived]
     if has_stored or stamp:
-        changed = ledger.value(_INCOMING.format(", ".join(derived)))
-        outgoing = ledger.value(_OUTGOING, [_json(failed)])
+        [(changed,)] = run(db, _INCOMING.format(", ".join(derived))).fetchall()
+        compare = _OUTGOING.format("".join(f", {name}" for name in stamps))
+        [(outgoing,)] = run(db, compare, [_json(failed)]).fetchall()
     else:
-        db.execute(_ALL_ARE_NEW)
+        db.execute(f"{_ALL_ARE_NEW}; create or replace temp table outgoing as from stored")
         changed, outgoing = ledger.value("select count(*) from incoming"), 0
     if stamp:
         if not is_recheck:
             # Today's stamps go on a session's older calls only when their days are asked for.
             db.execute("delete from events where event_id not in (select event_id from incoming)")
         stamp(ledger)
+        stamps = sorted(set(stamps) - set(map(quoted, columns(db, "incoming"))))
     if not (changed or outgoing):
         return
     # An updated event keeps the stamps that no stamper of this run has given it anew.
-    supplied = columns(db, "incoming") if stamp else derived
-    kept = "".join(f", outgoing.{quoted(c)}" for c in columns(db, "outgoing") if c not in supplied)
+    kept = f"left join (select event_id, {', '.join(stamps)} from outgoing) using (event_id)"
     with ledger.transaction():
-        db.execute(sql("record_changes"), {"load": load_id})
+        ledger.run("record_changes", load=load_id)
         if outgoing:
-            db.execute(sql("remove_outgoing"))
-        db.execute(
-            f"insert into usage_events by name select incoming.*{kept} "
-            "from incoming left join outgoing using (event_id) order by incoming.ts"
-        )
+            ledger.run("remove_outgoing")
+        rows = f"incoming {kept}" if stamps else "incoming"
+        db.execute(f"insert into usage_events by name from {rows} order by ts")
         ledger.set_state(unprocessed=True)
 
 

@@ -19,7 +19,6 @@ from usage_assets.ledger.store.days import ALL_DAYS, Days, today
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.ledger.store.state import State
 from usage_assets.readers.reader import Rules
-from usage_assets.sql_files import sql
 
 _TWICE = (
     "{} is the call_id of records that share neither a session nor a match_on, "
@@ -103,7 +102,7 @@ def record_findings(ledger: Ledger, settings: Settings, derived: Derived) -> Non
     for kind in ("impossible", "totals", "voids"):
         if derived.holds[kind]:
             with ledger.transaction():
-                ledger.db.execute(sql(f"record_{kind}"))
+                ledger.run(f"record_{kind}")
 
 
 def close(ledger: Ledger, state: State) -> Changes:
@@ -111,7 +110,7 @@ def close(ledger: Ledger, state: State) -> Changes:
     now, this_day = clock.now(), today(zone)
     cause = (state.rebuild or "new_data") if state.imported else "first_import"
     with ledger.transaction():
-        ledger.db.execute(sql("record_prompts"), {"load": load_id, "zone": zone.key})
+        ledger.run("record_prompts", load=load_id, zone=zone.key)
         [(first_day, *counts)] = ledger.db.execute(
             "select min(day), sum(inserted), sum(updated), sum(removed) "
             "from pending_changes where load_id = ?",
@@ -123,18 +122,9 @@ def close(ledger: Ledger, state: State) -> Changes:
                 "insert into loads values (?, ?, ?, ?, ?, ?)", [load_id, now, cause, *counts]
             )
             if first_day < this_day:
-                ledger.db.execute(
-                    sql("record_restatements"),
-                    {
-                        "load": load_id,
-                        "now": now,
-                        "today": this_day,
-                        "zone": zone.key,
-                        "cause": cause,
-                    },
-                )
-            if not state.imported:
-                ledger.set_state(imported=True)
+                when = {"now": now, "today": this_day, "zone": zone.key}
+                ledger.run("record_restatements", load=load_id, cause=cause, **when)
+            ledger.set_state(imported=True)
         ledger.set_state(load=load_id, unprocessed=False)
         if state.rebuild:
             ledger.set_state(rebuild=None)

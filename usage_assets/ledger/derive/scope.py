@@ -1,6 +1,7 @@
 """Which records to derive again, in shards that each stand alone."""
 
 from usage_assets.ledger.derive.chain import Settings, declare
+from usage_assets.ledger.store.database import run
 from usage_assets.ledger.store.days import ALL_DAYS, Days
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.sql_files import sql
@@ -23,16 +24,16 @@ _TIE_NEARBY = """
 def find(ledger: Ledger, settings: Settings, load_id: int, recheck: Days | None) -> int:
     """Make `scope`, the sessions that this load or these days can affect. Counts their records."""
     db, since = ledger.db, {"since_load": 0 if recheck == ALL_DAYS else load_id}
-    db.execute(sql("identity") + sql("ties"))
+    run(db, sql("identity") + sql("ties"))
     kinds = db.execute(_KINDS).fetchall()
     if any(grain == "day" or settings.may_be_note(*kind) for *kind, grain in kinds):
         declare(db, settings)
-        db.execute(sql("links") + _TIE_NEARBY)
+        run(db, sql("links") + _TIE_NEARBY)
     if since["since_load"] > 1 and ledger.value(_HAS_OTHER_NEWS, since):
-        db.execute(sql("affected_by_news"), since)
+        ledger.run("affected_by_news", **since)
     if recheck and recheck != ALL_DAYS:
-        db.execute(sql("affected_by_days"), recheck._asdict())
-    db.execute(sql("scope"), since)
+        ledger.run("affected_by_days", **recheck._asdict())
+    ledger.run("scope", **since)
     # Events whose records are gone, as after a removal, are in no session.
     lost = "day between ? and ? and match_key not in (select match_key from raw_messages)"
     orphans = "create temp table orphans as select match_key from usage_events where"
@@ -55,7 +56,7 @@ def cut(ledger: Ledger, size: int, rows: int) -> list[int]:
     """Give each session of the scope a shard of about so many rows, and list the shards."""
     if size <= rows:
         return [0]
-    ledger.db.execute(sql("shards"), {"rows": rows})
+    ledger.run("shards", rows=rows)
     return list(ledger.value("select list(distinct shard order by shard) from scope"))
 
 
@@ -75,4 +76,4 @@ def share(ledger: Ledger, other: Ledger) -> None:
 def point_at(ledger: Ledger, shards: list[int]) -> None:
     """Make the records of these shards the inputs of `derive`."""
     ledger.set_variables(shards=shards)
-    ledger.db.execute(sql("shard_records"))
+    ledger.run("shard_records")

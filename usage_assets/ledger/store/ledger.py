@@ -11,8 +11,12 @@ import msgspec
 from usage_assets import clock
 from usage_assets.config import Config
 from usage_assets.home import Home
-from usage_assets.ledger.store.database import Connection, insert_into
+from usage_assets.ledger.store.database import Connection, insert_into, run
 from usage_assets.ledger.store.state import State
+from usage_assets.sql_files import sql
+
+_UPDATE_STATE = "update ledger_state set value = $2 where key = $1"
+_ADD_STATE = "insert into ledger_state values ($1, $2)"
 
 
 class Ledger(msgspec.Struct, frozen=True):
@@ -23,6 +27,8 @@ class Ledger(msgspec.Struct, frozen=True):
     config: Config
     # Runs once the file is closed, with the lock still held.
     after_close: ExitStack
+    # The rows of ledger_state, once read. Nobody else can write while the warehouse is open.
+    stored: dict[str, str] = {}
 
     def rows(self, query: str, parameters: object = None) -> list[dict[str, Any]]:
         cursor = self.db.execute(query, parameters)
@@ -33,34 +39,44 @@ class Ledger(msgspec.Struct, frozen=True):
         rows = self.db.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
+    def run(self, name: str, **parameters: object) -> Any:
+        """Execute the SQL file of this name. Returns its first value, such as the rows written."""
+        rows = run(self.db, sql(name), parameters).fetchall()
+        return rows[0][0] if rows else None
+
     def set_variables(self, **values: object) -> None:
         """For `getvariable`, which serves where a parameter cannot: in a view, or a script."""
         for name, value in values.items():
             self.db.execute(f"set variable {name} = ?", [value])
 
     def state(self) -> State:
-        entries = self.db.execute("select key, value from ledger_state").fetchall()
-        return msgspec.convert({key: msgspec.json.decode(text) for key, text in entries}, State)
+        if not self.stored:
+            self.stored.update(self.db.execute("select key, value from ledger_state").fetchall())
+        entries = {key: msgspec.json.decode(text) for key, text in self.stored.items()}
+        return msgspec.convert(entries, State)
 
     def set_state(self, **fields: object) -> None:
         """Change fields of the state. Call it inside the transaction that makes them true."""
+        self.state()
         for key, value in fields.items():
             assert key in State.__struct_fields__, key
-            text = msgspec.json.encode(value).decode()
-            if not self.value("update ledger_state set value = ? where key = ?", [text, key]):
-                self.db.execute("insert into ledger_state values (?, ?)", [key, text])
+            if (text := msgspec.json.encode(value).decode()) != self.stored.get(key):
+                change = _UPDATE_STATE if key in self.stored else _ADD_STATE
+                self.db.execute(change, [key, text])
+                self.stored[key] = text
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.db.begin()
         try:
             yield
+            self.db.commit()
         except BaseException:
+            self.stored.clear()
             # A failed write may have closed the database; the first error is the one to show.
             with suppress(duckdb.Error):
                 self.db.rollback()
             raise
-        self.db.commit()
 
 
 def insert_rows(ledger: Ledger, table: str, rows: Iterable[object]) -> None:

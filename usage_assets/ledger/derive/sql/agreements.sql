@@ -7,7 +7,7 @@ from (
         total_id, max(stated) as stated, max(missing) as unlogged,
         greatest(0, -arg_max(gap, position)) as excess
     from gaps
-    where is_final and counter in getvariable('counters')[:4]
+    where is_final and counter in getvariable('tokens')
     group by total_id, line, counter
 )
 inner join (

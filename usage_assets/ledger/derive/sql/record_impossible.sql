@@ -4,10 +4,7 @@ select
     message_id,
     session_id,
     ts,
-    greatest(
-        input_tokens, output_tokens, cache_read_tokens, cache_create_tokens, reasoning_tokens,
-        tool_tokens, 0
-    ) as tokens,
+    greatest(*columns('_tokens$'), 0) as tokens,
     reported_cost_usd,
     source_path,
     record_key

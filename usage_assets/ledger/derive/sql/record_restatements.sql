@@ -1,13 +1,6 @@
 insert into restatements
 with changes as (
-    select
-        day,
-        provider,
-        sum(inserted) as inserted,
-        sum(updated) as updated,
-        sum(removed) as removed,
-        sum(events_delta) as events_delta,
-        sum(cost_delta_usd) as cost_delta_usd
+    select day, provider, sum(columns('^(inserted|updated|removed|events_delta|cost_delta_usd)$'))
     from pending_changes
     where load_id = $load and day < $today and project is not null
     group by day, provider
@@ -21,18 +14,10 @@ totals as (
 )
 
 select
-    $load,
-    $now,
-    if($cause = 'new_data', 'late_file', $cause),
-    day,
-    provider,
-    inserted,
-    updated,
-    removed,
-    coalesce(totals.events, 0) - events_delta,
-    coalesce(totals.events, 0),
-    coalesce(totals.cost_usd, 0) - cost_delta_usd,
-    coalesce(totals.cost_usd, 0),
+    $load, $now, if($cause = 'new_data', 'late_file', $cause), day, provider,
+    inserted, updated, removed,
+    coalesce(events, 0) - events_delta, coalesce(events, 0),
+    coalesce(cost_usd, 0) - cost_delta_usd, coalesce(cost_usd, 0),
     date_diff('second', timezone($zone, (day + 1)::timestamp)::timestamp, $now)
 from changes
 left join totals using (day, provider)

@@ -2,8 +2,7 @@
 -- apart, with the parts that name one. A reader's own query of `parts` then adds others.
 create or replace temp table parts as
 select distinct on (provider, call_id)
-    provider, part_of as total_id, model, ts, input_tokens, output_tokens, cache_read_tokens,
-    cache_create_tokens, cache_create_1h_tokens, web_searches, reported_cost_usd
+    provider, part_of as total_id, model, ts, columns(getvariable('counters'))
 from counted
 where part_of is not null
 order by provider, call_id, tokens desc, reported_cost_usd desc nulls last, ts desc;

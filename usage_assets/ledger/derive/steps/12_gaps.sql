@@ -2,11 +2,6 @@
 --
 -- A total with a total_id has a line for each model, and request_id names a reading. Such readings
 -- are statements that the agent made once. Any other total is one figure that it overwrites.
-set variable counters = [
-    'input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_create_tokens',
-    'cache_create_1h_tokens', 'web_searches', 'reported_cost_usd'
-];
-
 create or replace temp view lines as
 select
     * replace (provider || ':' || coalesce(total_id, call_id) as total_id),

@@ -1,5 +1,7 @@
 -- Counts each total for what its parts leave out. A reading adds what has gone missing since the
 -- one before, on its own day and model.
+create or replace temp type counter_name as enum (select unnest(getvariable('counters')));
+
 insert into counted by name
 -- What a statement lacked stays counted. A figure that is overwritten may have run ahead of its
 -- parts, or fallen back, so it counts for no more than any later reading lacks.
@@ -10,18 +12,14 @@ with settled as (
 ),
 
 by_reading as (
-    select
-        total_id, line, position, reading, is_final,
-        sum(stated) filter (counter in getvariable('counters')[:4]) as stated_tokens,
-        max(amount) filter (counter = 'input_tokens') as input_tokens,
-        max(amount) filter (counter = 'output_tokens') as output_tokens,
-        max(amount) filter (counter = 'cache_read_tokens') as cache_read_tokens,
-        max(amount) filter (counter = 'cache_create_tokens') as cache_create_tokens,
-        max(amount) filter (counter = 'cache_create_1h_tokens') as cache_create_1h_tokens,
-        max(amount) filter (counter = 'web_searches') as web_searches,
-        max(amount) filter (counter = 'reported_cost_usd') as reported_cost_usd
-    from settled
-    group by all
+    from (
+        select
+            total_id, line, position, reading, is_final, counter, amount,
+            sum(stated) filter (counter in getvariable('tokens')) over this_reading as stated_tokens
+        from settled
+        window this_reading as (partition by total_id, line, position)
+    )
+    pivot (max(amount) for counter in counter_name)
 ),
 
 so_far as (
@@ -35,7 +33,7 @@ so_far as (
 steps as (
     select
         total_id, line, is_final,
-        input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens,
+        list_sum([*columns(getvariable('tokens'))]) as tokens,
         if(stated_tokens = 0 and not is_final, nullif(reported_cost_usd, 0), null) as bare_cost,
         arg_min(reading, position) as reading,
         min(position) as position,

@@ -3,7 +3,7 @@ create or replace temp table totals as
 with days as (
     select
         *,
-        input_tokens + output_tokens + cache_read_tokens + cache_create_tokens as tokens,
+        list_sum([*columns(getvariable('tokens'))]) as tokens,
         min(person) over (
             partition by provider, message_id, input_tokens, output_tokens, cache_read_tokens
         ) as first_person
@@ -29,7 +29,7 @@ select
     days.provider, days.total_id,
     arg_max(counted.model, counted.tokens) as model,
     min(counted.ts) as ts,
-    arg_max_null(columns('^(input|output|cache_.*)_tokens$|^web_searches$|_usd$'), counted.tokens)
+    arg_max_null(columns(getvariable('counters')), counted.tokens)
 from counted
 inner join (
     select distinct provider, total_id, other_session_key, first_ts, last_ts

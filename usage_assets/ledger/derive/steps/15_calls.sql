@@ -77,10 +77,7 @@ select
     coalesce(nullif(lower(largest.speed), ''), 'standard') as speed,
     largest.region,
     largest.grain,
-    largest.input_tokens,
-    largest.output_tokens,
-    largest.cache_read_tokens,
-    largest.cache_create_tokens,
+    columns(getvariable('tokens')),
     least(coalesce(largest.cache_create_1h_tokens, 0), largest.cache_create_tokens)
         as cache_create_1h_tokens,
     coalesce(largest.web_searches, 0) as web_searches,
@@ -98,7 +95,10 @@ select
     chosen.is_unlinked
 from counted as largest
 inner join chosen on largest.rowid = chosen.largest_row
-inner join counted as original on chosen.original_row = original.rowid
+inner join (
+    select rowid, account, session_id, cwd, git_branch, is_subagent, person, machine, record_key
+    from counted
+) as original on chosen.original_row = original.rowid
 left join all_sessions as own_session
     on chosen.provider = own_session.provider and original.session_id = own_session.session_id
 left join (from all_lineage where is_root) as root

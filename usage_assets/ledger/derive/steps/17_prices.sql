@@ -12,78 +12,51 @@ with per_token as (
 
 rated as (
     select
-        calls.*,
+        calls.* exclude (prompt_tokens, region, record_key, is_unlinked),
         rates.priced_model,
         rates.priced_speed,
         rates.source,
-        rates.search_fee,
-        calls.input_tokens * rates.input as for_input,
-        calls.output_tokens * rates.output as for_output,
-        calls.cache_read_tokens * rates.cache_read as for_reads,
-        (calls.cache_create_tokens - calls.cache_create_1h_tokens) * rates.cache_write
-        + calls.cache_create_1h_tokens * rates.cache_write_1h as for_writes,
-        (calls.input_tokens + calls.cache_read_tokens + calls.cache_create_tokens) * rates.input
-            as for_uncached_prompt
+        greatest(*columns(getvariable('tokens'))) = 0 as has_no_tokens,
+        input_tokens * rates.input as for_input,
+        output_tokens * rates.output as for_output,
+        cache_read_tokens * rates.cache_read as for_reads,
+        (cache_create_tokens - cache_create_1h_tokens) * rates.cache_write
+        + cache_create_1h_tokens * rates.cache_write_1h as for_writes,
+        web_searches * rates.search_fee as for_searches,
+        (input_tokens + cache_read_tokens + cache_create_tokens) * rates.input as for_uncached_prompt
     from calls
     left join per_token as rates
         on calls.provider = rates.provider
         and calls.model = rates.model and calls.vendor = rates.vendor and calls.speed = rates.speed
-        and (calls.region is not distinct from 'us') = rates.is_us
-        and calls.ts >= rates.valid_from and calls.ts < rates.valid_before
-        and hour(calls.ts) * 60 + minute(calls.ts) >= rates.minute_from
-        and hour(calls.ts) * 60 + minute(calls.ts) < rates.minute_before
-        and calls.prompt_tokens > rates.prompt_above and calls.prompt_tokens <= rates.prompt_up_to
-),
-
-summed as (
-    select
-        *,
-        (for_input + for_output + for_reads + for_writes + web_searches * search_fee)::decimal(28, 12)
-            as rated_usd
-    from rated
+        and (region is not distinct from 'us') = is_us
+        and ts >= valid_from and ts < valid_before
+        and hour(ts) * 60 + minute(ts) >= minute_from and hour(ts) * 60 + minute(ts) < minute_before
+        and prompt_tokens > prompt_above and prompt_tokens <= prompt_up_to
 ),
 
 judged as (
     select
         *,
+        (for_input + for_output + for_reads + for_writes + for_searches)::decimal(28, 12) as rated_usd,
         -- A reported cost of zero means a subscription or no price, never a free call.
         coalesce(reported_cost_usd, 0) > 0 and (
             rated_usd is null
             -- Billed by the request, or for more tokens than were logged.
-            or input_tokens + output_tokens + cache_read_tokens + cache_create_tokens = 0
+            or has_no_tokens
             -- An imported total was priced call by call, which its sums do not allow.
             or grain = 'day' and source != 'config'
             or caveat is not distinct from 'partial' and source != 'config'
             and round(reported_cost_usd - rated_usd, 6) > 0
         ) as is_reported
-    from summed
+    from rated
 )
 
 select
-    event_id,
-    provider,
-    account,
-    session_id,
-    project,
-    git_branch,
-    in_subagent as is_subagent,
-    thread_id,
-    thread_kind,
-    subagent_type,
-    tools_called,
-    ts,
-    timezone($zone, ts::timestamptz)::date as day,
-    model,
-    nullif(vendor, '') as vendor,
-    priced_model,
-    coalesce(priced_speed, speed) as speed,
-    grain,
-    input_tokens,
-    output_tokens,
-    cache_read_tokens,
-    cache_create_tokens,
-    cache_create_1h_tokens,
-    web_searches,
+    event_id, provider, account, session_id, project, git_branch, in_subagent as is_subagent,
+    thread_id, thread_kind, subagent_type, tools_called,
+    ts, timezone($zone, ts::timestamptz)::date as day,
+    model, nullif(vendor, '') as vendor, priced_model, coalesce(priced_speed, speed) as speed, grain,
+    columns(getvariable('tokens')), cache_create_1h_tokens, web_searches,
     if(is_reported, reported_cost_usd, rated_usd) as cost_usd,
     if(is_reported, 'reported', source) as cost_source,
     reported_cost_usd,
@@ -92,8 +65,5 @@ select
     if(is_reported, null, for_reads)::decimal(28, 12) as cache_read_cost_usd,
     if(is_reported, null, for_writes)::decimal(28, 12) as cache_create_cost_usd,
     (for_uncached_prompt - for_input - for_reads - for_writes)::decimal(28, 12) as cache_savings_usd,
-    caveat,
-    person,
-    machine,
-    match_key
+    caveat, person, machine, match_key
 from judged
