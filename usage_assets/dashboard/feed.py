@@ -113,8 +113,6 @@ class Feed:
             def remember() -> None:
                 self._own_files = own_files[:1] + self._warehouse_stamps()
 
-        # After the first load, one person's queries are so small that more threads slow them.
-        self._engine.execute("reset threads" if config.team.source else "set threads = 1")
         self._versions = known | read
         self._inputs = inputs
         self._publish(snapshot=snapshot, status="stale" if problem else "live", message=problem)

@@ -19,6 +19,8 @@ from usage_assets.ledger.store.lock import exclusive
 # A long-lived process has answered by the time it closes the ledger, so it folds a longer log in
 # then, and the next opening need not replay it: that takes 10 ms and not 18.
 _MOST_BYTES_TO_REPLAY = 12_000
+# One person's queries are so small that a second thread slows them: a load of one call by 25 ms.
+_MOST_BYTES_FOR_ONE_THREAD = 64 << 20
 
 logger = logging.getLogger(__name__)
 
@@ -96,6 +98,8 @@ def _opened(
                 raise _LostError("was missing")
             _create(engine, home)
         stamps = _stamps(home)
+        is_small = stamps[0][0] < _MOST_BYTES_FOR_ONE_THREAD and not config.team.source
+        engine.execute("set threads = 1" if is_small else "reset threads")
         with ExitStack() as stack:
             db = stack.enter_context(attached(engine, home.warehouse, f"read_only {read_only}"))
             if (version := schema.version(db, home.warehouse)) < schema.FORMAT:

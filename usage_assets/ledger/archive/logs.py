@@ -77,6 +77,8 @@ class LogFiles:
         directories.note_home_remote(ledger)
         directories.look_at_denied(ledger)
         backlog = find_backlog(ledger, self.found, force=force)
+        if backlog.bytes > BYTES_WORTH_STREAMING:
+            ledger.db.execute("reset threads")
         if backlog.gone:
             with ledger.transaction():
                 _record_files(ledger, [], backlog.gone)

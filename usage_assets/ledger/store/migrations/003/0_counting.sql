@@ -66,7 +66,32 @@ create temp macro key_in_format_3(id) as
 create temp macro as_pushed(id, provider, machine) as
 if(provider = 'goose' and machine is not null, regexp_replace(id, '~[0-9a-f]{8}$', ''), id);
 
-create table keyed_messages as
+create table keyed_messages (
+    provider varchar not null, account varchar not null, role varchar not null,
+    message_id varchar not null, session_id varchar not null, ts timestamp not null,
+    request_id varchar, turn_id varchar, kind varchar, match_on varchar, origin_session_id varchar,
+    is_subagent boolean not null, is_copy boolean not null,
+    cwd varchar, git_branch varchar, tools varchar[],
+    model varchar, vendor varchar, speed varchar, region varchar,
+    grain varchar not null, stop_reason varchar,
+    input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_create_tokens bigint,
+    cache_create_1h_tokens bigint, reasoning_tokens bigint, tool_tokens bigint,
+    context_tokens bigint, web_searches bigint,
+    input_includes_cache boolean not null, output_excludes_reasoning boolean not null,
+    reported_cost_usd decimal(28, 12), caveat varchar, person varchar, machine varchar,
+    record_key ubigint not null, match_key ubigint not null,
+    source_root varchar not null, source_path varchar not null,
+    load_id integer not null, loaded_at timestamp not null,
+    revision integer, response_id varchar, repository varchar,
+    thread_id varchar, thread_kind varchar, subagent_type varchar,
+    session_key ubigint not null, response_key ubigint, request_key ubigint,
+    -- When its account was last corrected, if ever.
+    labelled_at timestamp,
+    -- 'central' if it came by an import of a central install's ledger, or 'ledger' if of any other.
+    imported_from varchar
+);
+
+insert into keyed_messages by name
 select
     * replace (key_in_format_3(coalesce(match_on, message_id)) as match_key),
     key_in_format_3(session_id) as session_key,
@@ -76,11 +101,7 @@ select
         key_in_format_3(coalesce(response_id, message_id)),
         null
     ) as response_key,
-    if(length(request_id) >= 20, key_in_format_3(request_id), null) as request_key,
-    -- When its account was last corrected, if ever.
-    null::timestamp as labelled_at,
-    -- 'central' if it came by an import of a central install's ledger, or 'ledger' if of any other.
-    null::varchar as imported_from
+    if(length(request_id) >= 20, key_in_format_3(request_id), null) as request_key
 from (
     select
         * replace (
@@ -102,20 +123,27 @@ set turn_id = epoch_ms(reply_ts)
 from last_replies
 where keyed_messages.record_key = last_replies.record_key and keyed_messages.ts = last_replies.ts;
 
-create table keyed_events as
-select usage_events.* replace (coalesce(new_key, match_key) as match_key)
-from usage_events
-left join (
+-- In place, since stampers have added columns of their own.
+update usage_events
+set match_key = new_key
+from (
     select
         match_key,
         min(key_in_format_3(as_pushed(coalesce(match_on, message_id), provider, machine))) as new_key
     from raw_messages
     group by match_key
-) using (match_key)
-order by ts;
+) as keys
+where usage_events.match_key = keys.match_key;
 
-create table keyed_sessions as
-select *, key_in_format_3(session_id) as session_key, null::varchar as imported_from
+create table keyed_sessions (
+    provider varchar not null, session_id varchar not null, ts timestamp not null,
+    parent_session_id varchar, is_subagent boolean not null, cwd varchar,
+    person varchar, machine varchar, record_key ubigint not null, load_id integer not null,
+    repository varchar, session_key ubigint not null, imported_from varchar
+);
+
+insert into keyed_sessions by name
+select *, key_in_format_3(session_id) as session_key
 from (
     select
         * replace (
@@ -127,55 +155,8 @@ from (
 
 drop table raw_messages;
 drop table raw_sessions;
-drop table usage_events;
 alter table keyed_messages rename to raw_messages;
 alter table keyed_sessions rename to raw_sessions;
-alter table keyed_events rename to usage_events;
-
--- A copy of a table has none of its constraints.
-alter table raw_messages alter provider set not null;
-alter table raw_messages alter account set not null;
-alter table raw_messages alter role set not null;
-alter table raw_messages alter message_id set not null;
-alter table raw_messages alter session_id set not null;
-alter table raw_messages alter ts set not null;
-alter table raw_messages alter is_subagent set not null;
-alter table raw_messages alter is_copy set not null;
-alter table raw_messages alter grain set not null;
-alter table raw_messages alter input_includes_cache set not null;
-alter table raw_messages alter output_excludes_reasoning set not null;
-alter table raw_messages alter record_key set not null;
-alter table raw_messages alter session_key set not null;
-alter table raw_messages alter match_key set not null;
-alter table raw_messages alter source_root set not null;
-alter table raw_messages alter source_path set not null;
-alter table raw_messages alter load_id set not null;
-alter table raw_messages alter loaded_at set not null;
-alter table raw_sessions alter provider set not null;
-alter table raw_sessions alter session_id set not null;
-alter table raw_sessions alter ts set not null;
-alter table raw_sessions alter is_subagent set not null;
-alter table raw_sessions alter record_key set not null;
-alter table raw_sessions alter session_key set not null;
-alter table raw_sessions alter load_id set not null;
-alter table usage_events alter event_id set not null;
-alter table usage_events alter provider set not null;
-alter table usage_events alter account set not null;
-alter table usage_events alter session_id set not null;
-alter table usage_events alter project set not null;
-alter table usage_events alter is_subagent set not null;
-alter table usage_events alter ts set not null;
-alter table usage_events alter day set not null;
-alter table usage_events alter model set not null;
-alter table usage_events alter speed set not null;
-alter table usage_events alter grain set not null;
-alter table usage_events alter input_tokens set not null;
-alter table usage_events alter output_tokens set not null;
-alter table usage_events alter cache_read_tokens set not null;
-alter table usage_events alter cache_create_tokens set not null;
-alter table usage_events alter cache_create_1h_tokens set not null;
-alter table usage_events alter web_searches set not null;
-alter table usage_events alter match_key set not null;
 
 -- A prompt that was both pushed and imported has two spellings and one key.
 create or replace view session_prompts as
