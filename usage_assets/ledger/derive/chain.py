@@ -52,7 +52,9 @@ _KINDS = """
 _NEED_MACROS = ("voids", "two_spellings", "notes", "days")
 _CHANGE_RECORDS = ("two_spellings", "local_ids", "revisions", "exports")
 _COUNTERS = [*TOKENS, "cache_create_1h_tokens", "web_searches", "reported_cost_usd"]
-_DECLARE = f"set variable tokens = {list(TOKENS)}; set variable counters = {_COUNTERS};" + """
+_DECLARE = (
+    f"set variable tokens = {list(TOKENS)}; set variable counters = {_COUNTERS};"
+    + """
     set variable declared = from_json(?, '{
         "backends": [{"driver": "varchar", "vendor": "varchar", "agent": "varchar"}],
         "ranks": "map(varchar, integer)",
@@ -61,6 +63,7 @@ _DECLARE = f"set variable tokens = {list(TOKENS)}; set variable counters = {_COU
         "named_accounts": ["varchar"]
     }')
 """
+)
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from msgspec.structs import replace
 
@@ -37,14 +38,12 @@ def on_this_machine(ledger: Ledger, settings: Settings, size: int) -> Parts:
 
 
 def _in_pairs(ledger: Ledger, shards: deque[int], run: Callable[[Ledger, int], Part]) -> Parts:
-    from concurrent.futures import ThreadPoolExecutor
-
     # DuckDB gives a shard's small tables one thread, so two cores take two connections.
     with cursor_on(ledger.db) as spare, ThreadPoolExecutor(2) as pool:
         scope.share(ledger, second := replace(ledger, db=spare))
-        running = deque(pool.submit(run, lane, shards.popleft()) for lane in (ledger, second))
+        running = {pool.submit(run, lane, shards.popleft()) for lane in (ledger, second)}
         while running:
-            lane, derived = running.popleft().result()
-            yield lane, derived
+            running.remove(done := next(as_completed(running)))
+            yield done.result()
             if shards:
-                running.append(pool.submit(run, lane, shards.popleft()))
+                running.add(pool.submit(run, done.result()[0], shards.popleft()))

@@ -1,17 +1,17 @@
 -- A record is always a call. A snapshot is one unless it repeats an earlier snapshot, is the twin
 -- of a record, or was copied from an ancestor thread. Siblings are never compared: two of them
 -- can really make equal calls.
-with sightings as (
-    select
-        *,
-        row_number() over (
-            partition by session_id, message_id, match_on
-            order by
-                ts, machine is null, account = 'default', account, person, machine,
-                thread_kind, subagent_type, record_key
-        ) as sighting
+with first_sightings as (
+    select arg_min(
+        record_key,
+        (
+            ts, machine is null, account = 'default', account, person, machine,
+            thread_kind, subagent_type, record_key
+        )
+    ) as record_key
     from messages
     where not starts_with(coalesce(turn_id, ''), 'external-import-turn-')
+    group by session_id, message_id, match_on
 ),
 
 paired as (
@@ -19,8 +19,8 @@ paired as (
         *,
         count(*) filter (kind = 'record') over twins
         >= count(*) filter (kind = 'snapshot') over (twins order by ts, message_id) as has_twin
-    from sightings
-    where sighting = 1
+    from messages
+    semi join first_sightings using (record_key)
     window twins as (partition by session_id, turn_id, match_on)
 ),
 

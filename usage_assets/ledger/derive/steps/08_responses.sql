@@ -4,14 +4,15 @@ create or replace temp table pairs as
 with responses as materialized (
     select
         provider, record_key, output_tokens, vendor, person,
-        coalesce(response_key, match_key) as key
+        coalesce(response_key, match_key) as key,
+        regexp_full_match(coalesce(response_id, message_id), '[\w-]{20,}') as is_vendors_id
     from call_records()
     where grain = 'call' and key in (
         select coalesce(response_key, match_key) as key
         from raw_messages
         group by key
         having min(provider) != max(provider)
-    ) and regexp_full_match(coalesce(response_id, message_id), '[\w-]{20,}')
+    )
 ),
 
 ranked as (
@@ -21,6 +22,7 @@ ranked as (
             provider, (output_tokens > 0, getvariable('declared').ranks[provider], provider)
         ) over (partition by key) as is_kept
     from responses
+    where is_vendors_id
 )
 
 select

@@ -45,7 +45,7 @@ with chosen as (
         ) as original_row
     from counted
     left join all_sessions using (provider, session_id)
-    where (tokens > 0 or reported_cost_usd > 0) and hash(call_id) % $pages = $page
+    where (tokens > 0 or reported_cost_usd > 0) and ($pages = 1 or hash(call_id) % $pages = $page)
     group by provider, call_id
     having not bool_or(record_key in (select record_key from duplicates))
 )
