@@ -122,7 +122,7 @@ def test_nothing_doubtful_looks_well_and_other_years_are_named(machine, serve, p
     machine.write(CODEX_LOG, *({"type": "a_new_format", "text": "x" * 999} for _ in range(200)))
     machine.configure("[budgets.projects.shpo]\nmonthly_usd = 5")
     page.goto(serve().url + "&utm_source=mail")
-    warning = machine.invoke("daily").stderr.splitlines()[-1]
+    warning = machine.invoke("daily", "--notes").stderr.splitlines()[0]
     assert "no usage in the logs of codex" in warning
     expect(page.locator(".notices")).to_contain_text(warning.replace("`", ""))
     expect(page.locator(".health")).not_to_contain_text("No file or line was skipped")

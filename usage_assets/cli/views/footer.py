@@ -46,7 +46,8 @@ def _cut(note: str, width: int) -> str:
     cut = first = re.split(r"(?<=[.?]) (?=[A-Z`])", note)[0]
     half = width // 2
     while half and cell_len(cut) > width:
-        cut, half = f"{first[:half]}...{first[-half:]}", half - 1
+        start, end = first[:half].rsplit(" ", 1)[0], first[-half:].split(" ", 1)[-1]
+        cut, half = f"{start} ... {end}", half - 1
     return cut
 
 
