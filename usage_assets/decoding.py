@@ -1,5 +1,7 @@
 """What users save or type, as text."""
 
+import os
+
 # In order of preference: bytes that are valid UTF-8 are hardly ever anything else.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252"
@@ -18,3 +20,8 @@ def text_of(data: bytes) -> str | None:
 def as_typed(text: str) -> str:
     """Text that DuckDB takes. Bytes of an argument that are no UTF-8 are escaped, as in paths."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def storable(path: str) -> str:
+    """A file name need not be UTF-8, but what DuckDB stores must be."""
+    return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")

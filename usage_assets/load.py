@@ -10,7 +10,6 @@ from usage_assets.config import Config
 from usage_assets.errors import OutageError
 from usage_assets.ledger import faults
 from usage_assets.ledger.archive.logs import Ingested, LogFiles, Progress
-from usage_assets.ledger.archive.status_line import StatusLineLimits
 from usage_assets.ledger.derive import repeats
 from usage_assets.ledger.derive.engine import Engine, on_this_machine
 from usage_assets.ledger.derive.events import Changes, normalize
@@ -20,6 +19,7 @@ from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.marts.terms import Terms
 from usage_assets.marts.tickets import Tickets
 from usage_assets.readers.scan import Scan, scan
+from usage_assets.status_line_limits import StatusLineLimits
 from usage_assets.team.roster import Roster
 
 UNREACHABLE = "unreachable"

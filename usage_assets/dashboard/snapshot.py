@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from usage_assets.config import Config
 from usage_assets.dashboard.cards import left_out
+from usage_assets.decoding import storable
 from usage_assets.ledger import faults
-from usage_assets.ledger.doubts import providers_without_usage
 from usage_assets.ledger.store.database import Connection
 from usage_assets.ledger.store.days import ledger_zone, today
 from usage_assets.ledger.store.ledger import Ledger
-from usage_assets.ledger.store.text import storable
 from usage_assets.marts.freshness import lagging_marts
 from usage_assets.readers.scan import Scan
 from usage_assets.reports import names
 from usage_assets.reports.budgets import BudgetStatus, all_budgets
 from usage_assets.reports.coverage import by_membership
 from usage_assets.reports.dimensions import ATTRIBUTES, DIMENSIONS
+from usage_assets.reports.doubts import providers_without_usage
 from usage_assets.reports.filters import Row
 from usage_assets.reports.warnings import warnings
 from usage_assets.team.coverage import coverage

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from usage_assets.finding import Finding
-from usage_assets.ledger import doubts
 from usage_assets.ledger.store.ledger import Ledger
+from usage_assets.reports import doubts
 from usage_assets.words import counted
 
 _UPGRADE = "If this lasts, upgrade usage-assets: logs that still exist are then read again."

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from usage_assets import pricing
 from usage_assets.finding import Finding
 from usage_assets.home import config_file, where_to_put
-from usage_assets.ledger.derive.prices import taken, taken_table, unmatched_names
+from usage_assets.ledger.derive.prices import taken, taken_table
 from usage_assets.ledger.faults import unpriced
 from usage_assets.ledger.store.days import ledger_zone, today
 from usage_assets.ledger.store.ledger import Ledger
+from usage_assets.reports.doubts import unmatched_names
 from usage_assets.words import counted
 
 STALE_DAYS = 60

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from usage_assets.decoding import storable
 from usage_assets.imports.ccusage import Total
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.archive.records import archive_staged
 from usage_assets.ledger.store.days import ledger_zone
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
-from usage_assets.ledger.store.text import storable
 from usage_assets.words import counted
 
 SESSION = "ccusage"

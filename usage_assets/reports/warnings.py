@@ -1,10 +1,9 @@
 """Why figures may be too low. Whatever shows figures shows these beside them."""
 
 from usage_assets.ledger import faults
-from usage_assets.ledger.derive.prices import unmatched_names
-from usage_assets.ledger.doubts import doubts
 from usage_assets.ledger.recovery import inventory
 from usage_assets.ledger.store.ledger import Ledger
+from usage_assets.reports.doubts import doubts, unmatched_names
 from usage_assets.reports.filters import Row
 from usage_assets.reports.notes import Alarm
 from usage_assets.team.coverage import name_of

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 import zstandard
 
-from usage_assets.ledger.archive import projects
 from usage_assets.ledger.derive.events import Changes
 from usage_assets.load import load
+from usage_assets.readers import projects
 from usage_assets.readers.reader import installed_readers
 from usage_assets_tests import logs
 from usage_assets_tests.ledger.test_damaged_logs import faults

@@ -88,7 +88,7 @@ def test_a_folder_that_the_job_was_denied_is_looked_at_by_the_next_load(machine,
 
     folder = check_out(machine, SHOP)
     with monkeypatch.context() as background:
-        background.setattr("usage_assets.ledger.archive.projects._read", deny)
+        background.setattr("usage_assets.readers.projects._read", deny)
         assert claude(machine, "a", folder / "src") == {"a": str(folder / "src")}
         assert projects(machine) == {"a": str(folder / "src")}
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from usage_assets.ledger.archive import projects
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
+from usage_assets.readers import projects
 
 
 class Directory(msgspec.Struct):

@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from usage_assets import clock
+from usage_assets.decoding import storable
 from usage_assets.ledger.archive import directories
 from usage_assets.ledger.archive.parsing import FileState, Part, Task, Visit, joined
 from usage_assets.ledger.archive.records import archive_staged
@@ -21,7 +22,6 @@ from usage_assets.ledger.archive.workers import read_files
 from usage_assets.ledger.store import faults
 from usage_assets.ledger.store.database import run
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
-from usage_assets.ledger.store.text import storable
 from usage_assets.readers.message import Count, Message
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import Found, Scan

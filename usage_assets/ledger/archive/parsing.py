@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from usage_assets.ledger.store.text import storable
+from usage_assets.decoding import storable
 from usage_assets.readers import Log, Message, UnreadableError
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.scan import Found

@@ -5,7 +5,6 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from usage_assets import clock, pricing
-from usage_assets.config.prices import name_key
 from usage_assets.ledger.store.ledger import Ledger
 
 # A release whose own table is newer outranks the one that was taken.
@@ -49,18 +48,3 @@ def forget(ledger: Ledger) -> None:
 def fingerprint(ledger: Ledger) -> str:
     update = taken(ledger)
     return pricing.fingerprint(ledger.config.prices, update.digest if update else "")
-
-
-def unmatched_names(ledger: Ledger) -> list[str]:
-    """The names under [prices] in the config that price no model in the ledger."""
-    prices = ledger.config.prices
-    names = [name for rate in prices.rates for name in rate.models]
-    names += [alias.name for alias in prices.aliases]
-    if not names or not ledger.value("select exists (from rates)"):
-        return []
-    priced = ledger.db.execute(
-        "select distinct unnest([model, priced_model]) from rates "
-        "where source in ('config', 'estimate')"
-    ).fetchall()
-    used = pricing.names_reached([name for (name,) in priced], prices)
-    return [name for name in dict.fromkeys(names) if name_key(name) not in used]

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from usage_assets.decoding import storable
 from usage_assets.home import write_whole
 from usage_assets.ledger.derive import chain, prices
 from usage_assets.ledger.store.days import expected_zone
 from usage_assets.ledger.store.ledger import Ledger, next_instant, request_rebuild
 from usage_assets.ledger.store.state import State
-from usage_assets.ledger.store.text import storable
 from usage_assets.readers.reader import installed_readers
 from usage_assets.readers.roots import named_roots
 

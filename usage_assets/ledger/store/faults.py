@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Set
 
+from usage_assets.decoding import storable
 from usage_assets.ledger.store.ledger import Ledger
-from usage_assets.ledger.store.text import storable
 from usage_assets.readers.scan import Fault
 
 

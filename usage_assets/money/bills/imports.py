@@ -10,11 +10,10 @@ import msgspec
 from usage_assets import pricing
 from usage_assets.config.prices import TOKEN_RATES
 from usage_assets.config.team import label
-from usage_assets.decoding import as_typed
+from usage_assets.decoding import as_typed, storable
 from usage_assets.errors import UserError
 from usage_assets.ledger.derive import prices
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
-from usage_assets.ledger.store.text import storable
 from usage_assets.marts.terms import key_digest, sync_terms
 from usage_assets.money import models, months
 from usage_assets.money.bills import overlaps

@@ -1,4 +1,4 @@
--- A dot is whichever folder the agent was in, and names none. As in archive/projects.py.
+-- A dot is whichever folder the agent was in, and names none. As in readers/projects.py.
 create temp macro without_dots(path) as
 if(
     regexp_full_match(path, '[./\\]*\.[./\\]*'),

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from usage_assets.ledger.store.text import storable
+from usage_assets.decoding import storable
 from usage_assets.readers import repository_name
 
 _WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")

@@ -1,9 +1,10 @@
-"""Signs that an agent's format has changed, which must never pass silently."""
+"""Signs of a changed log format or a mistyped price, which must never pass silently."""
 
 from datetime import timedelta
 from typing import NamedTuple
 
-from usage_assets import clock
+from usage_assets import clock, pricing
+from usage_assets.config.prices import name_key
 from usage_assets.ledger.store.ledger import Ledger
 
 # Opening a session and leaving it writes less.
@@ -88,3 +89,18 @@ def _has_gone_quiet(ledger: Ledger, provider: str) -> bool:
         {"provider": provider, "now": clock.now()},
     )
     return is_quiet
+
+
+def unmatched_names(ledger: Ledger) -> list[str]:
+    """The names under [prices] in the config that price no model in the ledger."""
+    prices = ledger.config.prices
+    names = [name for rate in prices.rates for name in rate.models]
+    names += [alias.name for alias in prices.aliases]
+    if not names or not ledger.value("select exists (from rates)"):
+        return []
+    priced = ledger.db.execute(
+        "select distinct unnest([model, priced_model]) from rates "
+        "where source in ('config', 'estimate')"
+    ).fetchall()
+    used = pricing.names_reached([name for (name,) in priced], prices)
+    return [name for name in dict.fromkeys(names) if name_key(name) not in used]

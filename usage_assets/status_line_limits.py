@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from usage_assets.decoding import storable
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
-from usage_assets.ledger.store.text import storable
 from usage_assets.readers import Limit
 from usage_assets.readers.scan import Root, Scan, find_roots
 
