@@ -19,6 +19,10 @@ class Kind(NamedTuple):
         return f"{self.name}_tokens"
 
     @property
+    def title(self) -> str:
+        return self.name.title().replace("_", "")
+
+    @property
     def cost_column(self) -> str:
         return f"{self.name}_cost_usd"
 
@@ -29,6 +33,8 @@ KINDS = (
     Kind("cache_read", "Cache read", ("cache_read",)),
     Kind("cache_create", "Cache write", ("cache_write", "cache_write_1h")),
 )
+# What each rate follows where a price leaves it out.
+RATE_PARENTS = {"cache_read": "input", "cache_write": "input", "cache_write_1h": "cache_write"}
 TOKENS = tuple(kind.column for kind in KINDS)
 TOKEN_COSTS = tuple(kind.cost_column for kind in KINDS)
 

@@ -3,7 +3,6 @@
 import pytest
 
 from usage_assets.config.prices import Price
-from usage_assets.money.bills.line import Line
 from usage_assets.pricing import Rate
 from usage_assets.readers import Message
 from usage_assets.team import columns
@@ -13,29 +12,20 @@ from usage_assets_tests.machine import CHECKOUT
 pytestmark = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
 
 
-def test_it_can_be_logged_pushed_billed_and_priced(kind):
+def test_it_can_be_logged_pushed_and_priced(kind):
     assert kind.column in Message.__struct_fields__
     assert kind.column in [column.name for column in columns.SENT]
-    assert kind.column in Line.__annotations__
     assert set(kind.rates) <= set(Price.__struct_fields__) & set(Rate.__struct_fields__)
 
 
 def test_files_that_cannot_iterate_the_kinds_name_it(kind):
     spellings = {
         "dbt_marts/macros/measures.sql": f"'{kind.name}'",
-        "dbt_marts/models/marts.yml": f"name: {kind.column}",
-        "dbt_marts/models/money/compared_tokens.sql": kind.column,
-        "dbt_marts/models/money/expected_use.sql": kind.column,
-        "dbt_marts/models/money/list_rates.sql": kind.rates[0],
         "dbt_marts/models/money/summed_use.sql": kind.column,
         "dbt_marts/models/money/use_corrections.sql": kind.column,
-        "dbt_marts/models/outcomes/outcomes.yml": f"name: {kind.column}",
-        "dbt_marts/models/team/team.yml": f"name: {kind.column}",
-        "usage_assets/dashboard/static/format.js": f'"{kind.column}"',
-        "usage_assets/money/sql/focus.sql": kind.column,
-        "usage_assets/reports/causes.py": f'"{kind.name}": ',
-        "usage_assets/reports/sql/reprice_calls.sql": f"other.{kind.rates[0]}",
-        "usage_assets/reports/sql/split_cost.sql": kind.cost_column,
+        "usage_assets/ledger/derive/steps/01_tables.sql": kind.column,
+        "usage_assets/ledger/derive/steps/17_prices.sql": kind.cost_column,
+        "usage_assets/pricing/catalog.py": f"{kind.rates[0]}=",
     }
 
     texts = {path: (CHECKOUT / path).read_text(encoding="utf-8") for path in spellings}

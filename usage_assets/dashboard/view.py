@@ -16,6 +16,7 @@ from usage_assets.reports.coverage import covering
 from usage_assets.reports.dimensions import DIMENSIONS, JOINED
 from usage_assets.reports.filters import Filters, Row, Selection, resolve, select
 from usage_assets.reports.warnings import team_warnings, uncertain_cost
+from usage_assets.tokens import KINDS
 
 # With its calls and its cost.
 Day = tuple[date, int, float | None]
@@ -23,6 +24,8 @@ Day = tuple[date, int, float | None]
 CALENDAR_DAYS = 53 * 7
 MOST_DAILY_BARS = 400
 
+# The cache's first, since their card is about those.
+_TOKENS = [(k.column, k.heading) for k in sorted(KINDS, key=lambda k: "cache" not in k.name)]
 # Each list on the page, and what tells its rows apart.
 _LISTS = {name: dimension.column for name, dimension in DIMENSIONS.items()} | {
     "total": "''",
@@ -97,6 +100,7 @@ def overview(snapshot: Snapshot, question: Question) -> Row:
         "health": snapshot.health,
         "choices": choices,
         "dimensions": {name: (by.heading, by.plural) for name, by in DIMENSIONS.items()},
+        "tokens": _TOKENS,
         "searched": snapshot.searched,
         "config_file": snapshot.config_file,
     }

@@ -15,10 +15,10 @@ from usage_assets.pricing import overlay
 from usage_assets.pricing.catalog import Catalog, Listing, catalog, listed_rates
 from usage_assets.pricing.names import SPEED_SUFFIX
 from usage_assets.pricing.rate import Rate, clipped, scaled, stacked
+from usage_assets.tokens import RATE_PARENTS
 
 # Bedrock's ARNs, the longest real names, stay under 200 characters.
 LONGEST_NAME = 500
-CACHE_PARENTS = {"cache_read": "input", "cache_write": "input", "cache_write_1h": "cache_write"}
 # A rate reached through several layers is credited to the last of them in this list.
 SOURCES = ("genai-prices", "model-prices", "overlay", "config", "estimate")
 
@@ -142,7 +142,7 @@ def _priced(name: str, price: Price, speed: str, source: str, basis: list[Rate])
 def _amounts(price: Price, listed: Rate | None) -> dict[str, Any]:
     """A cache rate left out keeps its listed proportion to its parent, or else equals it."""
     amounts = {key: getattr(price, key) for key in (*TOKEN_RATES, "search_fee")}
-    for key, parent in CACHE_PARENTS.items():
+    for key, parent in RATE_PARENTS.items():
         if amounts[key] is None:
             amounts[key] = amounts[parent]
             if listed and getattr(listed, parent):

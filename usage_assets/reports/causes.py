@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from usage_assets.reports.filters import Row
+from usage_assets.tokens import KINDS
 from usage_assets.words import counted, dollars, rounded
 
 MOST_CAUSES = 3
@@ -20,10 +21,8 @@ TITLES = {
 }
 _LABELS = {
     "token_type": {
-        "cache_read": "Cache read",
-        "cache_create": "Cache write",
+        **{kind.name: kind.heading for kind in KINDS},
         "input": "Uncached input",
-        "output": "Output",
         "web_search": "Web searches",
         "reported": "As the agent reported",
     },
@@ -52,6 +51,7 @@ _LABELS = {
 _LONG_CONTEXTS = ("100k_to_200k", "200k_to_500k", "500k_or_more")
 # {cost} is the dollars with their share, and {calls} how many calls had a part in them.
 _SENTENCES = {
+    **{kind.name: kind.heading + " cost {cost}, for {tokens} tokens." for kind in KINDS},
     "cache_read": "Re-reading context cost {cost}: {calls} read {tokens} tokens from the cache.",
     "cache_create": "Writing context to the cache cost {cost}, for {tokens} tokens.",
     "input": "Input that was not cached cost {cost}, for {tokens} tokens.",

@@ -2,7 +2,7 @@
 
 import { chargedFigure } from "./charges.js";
 import { h } from "./dom.js";
-import { counted, dollars, exact, percent, rounded, shortDay, TOKENS, tokensOf } from "./format.js";
+import { counted, dollars, exact, percent, rounded, shortDay, tokensOf } from "./format.js";
 import { badge, card, nothing, share, swatch } from "./parts.js";
 import { exported } from "./source.js";
 
@@ -66,7 +66,7 @@ function budget(row) {
     row.note && h("p.small", null, row.note));
 }
 
-export function cache({ totals }) {
+export function cache({ totals, tokens }) {
   const all = tokensOf(totals);
   const prompt = all - totals.output_tokens;
   if (!prompt) return card("cache", "Cache use", null, nothing());
@@ -78,11 +78,11 @@ export function cache({ totals }) {
         h("span", null, h("b", null, dollars(Math.abs(saved))),
           saved < 0 ? "extra for caching" : "saved at list price")),
     h("div.stacked", { "aria-hidden": "true" },
-      TOKENS.map(([column, , colour]) =>
+      tokens.map(([column], at) =>
         totals[column] > 0 &&
-        h("i", { style: `width: ${share(totals[column], all)}; background: var(--${colour})` }))),
+        h("i", { style: `width: ${share(totals[column], all)}; background: var(--series-${at})` }))),
     h("ul.tokens", null,
-      TOKENS.map(([column, label, colour]) =>
+      tokens.map(([column, label], at) =>
         h("li", { title: counted(totals[column], "token") },
-          swatch(colour), label, h("b", null, rounded(totals[column]))))));
+          swatch(`series-${at}`), label, h("b", null, rounded(totals[column]))))));
 }

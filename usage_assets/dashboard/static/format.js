@@ -54,15 +54,8 @@ export function instant(utc, timeZone) {
   return `${shortDay(day)}, ${time.slice(0, 5)}`;
 }
 
-// Each kind of token: its column, heading and colour.
-export const TOKENS = [
-  ["cache_read_tokens", "Cache read", "series-0"],
-  ["cache_create_tokens", "Cache write", "series-1"],
-  ["input_tokens", "Input", "series-2"],
-  ["output_tokens", "Output", "series-3"],
-];
-
-export const tokensOf = (row) => sum(TOKENS.map(([column]) => row[column]));
+export const tokensOf = (row) =>
+  sum(Object.keys(row).filter((column) => column.endsWith("_tokens")).map((column) => row[column]));
 
 export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 

@@ -10,12 +10,11 @@ from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.money import models
 from usage_assets.money.bills.line import Bill, midnight
 from usage_assets.reports.filters import Row
-from usage_assets.tokens import TOKENS
 from usage_assets.words import dollars
 
 LINE = (
     "ts, keys, workspaces, model, charge, token_type, amount_usd, "
-    f"{', '.join(TOKENS)}, cache_create_1h_tokens"
+    "input_tokens, output_tokens, cache_read_tokens, cache_create_tokens, cache_create_1h_tokens"
 )
 # A usage report has no money, so its output stands for its size.
 _SIZE = "coalesce(amount_usd, output_tokens)"

@@ -45,10 +45,7 @@ select
     is_closed as "x_IsClosed",
     events as "x_Events",
     unpriced_events as "x_UnpricedEvents",
-    input_tokens as "x_InputTokens",
-    output_tokens as "x_OutputTokens",
-    cache_read_tokens as "x_CacheReadTokens",
-    cache_create_tokens as "x_CacheCreateTokens",
+    {kind.column} as "x_{kind.title}Tokens",
     -- No row here is the vendor's own, even where their sum is.
     'usage-assets' as "x_EstimatedBy",
     kind as "x_ChargeKind",

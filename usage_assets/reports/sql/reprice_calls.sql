@@ -8,8 +8,7 @@ with other as (
                     "valid_from": "timestamp", "valid_before": "timestamp",
                     "minute_from": "integer", "minute_before": "integer",
                     "prompt_above": "bigint", "prompt_up_to": "bigint",
-                    "input": "decimal(18, 6)", "output": "decimal(18, 6)",
-                    "cache_read": "decimal(18, 6)", "cache_write": "decimal(18, 6)",
+                    "{kind.rates[0]}": "decimal(18, 6)",
                     "cache_write_1h": "decimal(18, 6)"
                 }]'
             ),
@@ -33,11 +32,8 @@ select
         coalesce(
             cost_usd - {token_costs}
             + ((
-                input_tokens * other.input
-                + output_tokens * other.output
-                + cache_read_tokens * other.cache_read
-                + (cache_create_tokens - cache_create_1h_tokens) * other.cache_write
-                + cache_create_1h_tokens * other.cache_write_1h
+                cache_create_1h_tokens * (other.cache_write_1h - other.cache_write)
+                + {kind.column} * other.{kind.rates[0]}
             ) * 0.000001)::decimal(28, 12),
             cost_usd
         )

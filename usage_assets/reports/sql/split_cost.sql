@@ -1,7 +1,7 @@
 -- Every split of the cost of the priced `calls`. Each hands out each call's whole cost, and
 -- whatever is left over from a rounded share goes to one named part, so all sum exactly.
 with priced as (
-    select *, cost_usd - {token_costs} as rest_usd
+    select *, cost_usd - {token_costs} as rest_usd, if(web_searches > 0, 0, rest_usd) as odd_usd
     from calls
     where cost_usd is not null
 ),
@@ -10,10 +10,7 @@ parts as (
     select
         unnest(
             [
-                ('token_type', 'input', input_cost_usd),
-                ('token_type', 'cache_read', cache_read_cost_usd),
-                ('token_type', 'cache_create', cache_create_cost_usd),
-                ('token_type', 'output', output_cost_usd + if(web_searches > 0, 0, rest_usd)),
+                ('token_type', '{kind.name}', {kind.cost_column} + if('{kind.name}' = 'output', odd_usd, 0)),
                 ('token_type', 'web_search', if(web_searches > 0, rest_usd, 0)),
                 ('token_type', 'reported', if(rest_usd is null, cost_usd, 0)),
                 ('cache_rebuild', rebuild, rebuild_usd),
