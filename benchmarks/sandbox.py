@@ -19,7 +19,8 @@ from benchmarks.logs import Logs
 from usage_assets import synthetic
 from usage_assets.home import Home
 
-USAGE_ASSETS = Path(sysconfig.get_path("scripts")) / "usage-assets"
+# The variable names another install's folder of commands, to measure it on the same logs.
+USAGE_ASSETS = Path(os.environ.get("BENCHMARK_BIN", sysconfig.get_path("scripts")), "usage-assets")
 REPORT = (USAGE_ASSETS, "report", "daily", "--format", "json")
 
 
