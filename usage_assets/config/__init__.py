@@ -115,7 +115,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def as_config(tables: dict[str, Any], path: Path) -> Config:
     try:
-        return msgspec.convert(tables, Config, strict=False)
+        # Preparing to convert takes 4 ms, and most people have no config.
+        return msgspec.convert(tables, Config, strict=False) if tables else Config()
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from None
 

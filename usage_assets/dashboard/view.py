@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import asdict, replace
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Any
 
 from usage_assets.checks.volume import judge_days
@@ -58,6 +59,8 @@ _RANKED = """
 """
 # What a project and a session open into.
 _PARTS = {"project": ["model", "branch", "session"], "session": ["model", "branch", "thread"]}
+# A new call changes one agent's days, and a year of them takes 3 ms to judge.
+_judged = lru_cache(32)(judge_days)
 _OF_A_PART = ("name", "cost_usd", "unpriced_events", "first_ts", "out_of")
 
 
@@ -206,7 +209,7 @@ def _anomalies(snapshot: Snapshot, days: list[Row], period: Period) -> list[Row]
     found = [
         {"day": day.day, "provider": provider, "measure": day.measure, "ratio": day.ratio}
         for provider, rows in by_provider.items()
-        for day in judge_days(_with_baseline(_by_day(rows), period, rule.baseline_days), rule)
+        for day in _judged(tuple(_with_baseline(_by_day(rows), period, rule.baseline_days)), rule)
         if day.status == "anomaly" and day.day >= period.since
     ]
     return sorted(found, key=lambda anomaly: (anomaly["day"], anomaly["provider"]))
