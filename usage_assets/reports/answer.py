@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from usage_assets import pricing
 from usage_assets.config import time_zone
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -96,6 +97,8 @@ def caught_up(
     # The logs are found while DuckDB starts, which saves 25 ms.
     with ThreadPoolExecutor(1) as pool:
         sources = pool.submit(all_sources, config)
+        if not home.warehouse.exists():
+            pool.submit(pricing.start_loading)
         with open_ledger(home, config) as ledger:
             outages = load(ledger, sources.result(), progress=progress).outages.values()
             if asks_git:
