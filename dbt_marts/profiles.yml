@@ -12,7 +12,7 @@ usage_marts:
           alias: warehouse
           options:
             # As the ledger attaches it. With another size, a checkpoint rewrites the archive.
-            row_group_size: 32768
+            row_group_size: 16384
       config_options:
         autoinstall_known_extensions: false
         autoload_known_extensions: false
