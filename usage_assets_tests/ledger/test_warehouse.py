@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from usage_assets.errors import UserError
-from usage_assets.ledger.store import schema
+from usage_assets.ledger.store import database, schema
 from usage_assets.ledger.store.lock import BusyError
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
+from usage_assets_tests.machine import CHECKOUT
 
 HOLD_OPEN = "import duckdb, sys; db = duckdb.connect(sys.argv[1], True); print(); input()"
 
@@ -60,6 +61,11 @@ def test_what_a_killed_load_left_is_cleared(archived):
 
     assert archived.totals()["events"] == 2
     assert not list(archived.home.scratch.glob("part-*"))
+
+
+def test_dbt_attaches_it_with_the_same_row_groups():
+    profile = (CHECKOUT / "dbt_marts/profiles.yml").read_text(encoding="utf-8")
+    assert f"row_group_size: {database.ROW_GROUP_SIZE}\n" in profile
 
 
 def test_a_newer_format_is_refused_untouched(archived):

@@ -96,7 +96,9 @@ def store(
         if outgoing:
             ledger.run("remove_outgoing")
         rows = f"incoming {kept}" if stamps else "incoming"
-        db.execute(f"insert into usage_events by name from {rows} order by ts")
+        # Comparing has lost the archive's order, which lets scans skip most days.
+        order = "order by ts" if has_stored or stamp else ""
+        db.execute(f"insert into usage_events by name from {rows} {order}")
         ledger.set_state(unprocessed=True)
 
 

@@ -32,7 +32,8 @@ _SETTINGS = OFFLINE | {
     "checkpoint_threshold": "64KB",
 }
 # A checkpoint merges small row groups by writing them again, so large ones make loads dear.
-_STORAGE = "type duckdb, row_group_size 16384"
+ROW_GROUP_SIZE = 16384
+_STORAGE = f"type duckdb, row_group_size {ROW_GROUP_SIZE}"
 NEW_FILE = "block_size 65536"
 _HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
 _DAMAGE = re.compile(
