@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from usage_assets.errors import OutageError
 from usage_assets.ledger import faults
 from usage_assets.ledger.archive.logs import Ingested, LogFiles, Progress
 from usage_assets.ledger.derive import repeats
-from usage_assets.ledger.derive.engine import Engine, on_this_machine
+from usage_assets.ledger.derive.difference import Stamp
 from usage_assets.ledger.derive.events import Changes, normalize
 from usage_assets.ledger.store.days import Days
 from usage_assets.ledger.store.faults import record_outage
@@ -21,6 +21,9 @@ from usage_assets.marts.tickets import Tickets
 from usage_assets.readers.scan import Scan, scan
 from usage_assets.status_line_limits import StatusLineLimits
 from usage_assets.team.roster import Roster
+
+if TYPE_CHECKING:
+    from usage_assets.spark.cluster import Cluster
 
 UNREACHABLE = "unreachable"
 # Among the outages, beside the sources' names.
@@ -87,7 +90,7 @@ def load(
     recheck: Days | None = None,
     stampers: Sequence[str] | None = None,
     progress: Progress | None = None,
-    engine: Engine | None = None,
+    cluster: "Cluster | None" = None,
 ) -> Loaded:
     """Archive what is new in `sources`, by default all, and bring the events up to date.
 
@@ -112,11 +115,8 @@ def load(
             from usage_assets.ledger.derive.stamping import Stamping
 
             stamp = Stamping(names)
-        if recheck:
-            repeats.drop(ledger, recheck)
         try:
-            engine = engine or _engine(ledger.config)
-            loaded.changes = normalize(ledger, recheck=recheck, stamp=stamp, engine=engine)
+            loaded.changes = _normalize(ledger, recheck, stamp, cluster)
         except OutageError as error:
             loaded.outages[SPARK] = f"{error} The figures are as of the last count."
             logger.warning(loaded.outages[SPARK])
@@ -125,9 +125,18 @@ def load(
     return loaded
 
 
-def _engine(config: Config) -> Engine:
-    if not config.spark:
-        return on_this_machine
-    from usage_assets.spark.engine import OnSpark
+def _normalize(
+    ledger: Ledger, recheck: Days | None, stamp: Stamp | None, cluster: "Cluster | None"
+) -> Changes:
+    if spark := ledger.config.spark:
+        from usage_assets.spark import engine
+        from usage_assets.spark.cluster import Cluster
 
-    return OnSpark(config.spark)
+        return engine.normalize(ledger, cluster or Cluster(spark), recheck=recheck, stamp=stamp)
+    if ledger.state().lake:
+        from usage_assets.spark.moving import to_warehouse
+
+        to_warehouse(ledger)
+    if recheck:
+        repeats.drop(ledger, recheck)
+    return normalize(ledger, recheck=recheck, stamp=stamp)

@@ -1,5 +1,6 @@
 """Another machine's warehouse, or a backup, as a source."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from usage_assets.ledger.archive import merge
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.store import tables
 from usage_assets.ledger.store.copies import SoundCopy, sound_copy
+from usage_assets.ledger.store.database import attached
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.words import counted
 
@@ -19,6 +21,12 @@ _NOUNS = {
     "closings": "closed or reopened month",
     "team_removals": "team removal",
 }
+_ON_SPARK = (
+    "That install counts on Spark, so its team's calls are not in its warehouse. "
+    "To have them here, name the team's table as [team] source."
+)
+
+logger = logging.getLogger(__name__)
 
 
 class OtherWarehouse:
@@ -32,6 +40,9 @@ class OtherWarehouse:
         return ""
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
+        with attached(ledger.db, self.copy.path, name="other") as other:
+            if other.execute("from ledger_state where key = 'lake' and value != '{}'").fetchall():
+                logger.warning(_ON_SPARK)
         self.merged = merge.add_missing(ledger, self.copy, set(tables.KEYS), is_import=True)
         return Ingested(files=1, messages=self.merged.added["raw_messages"])
 

@@ -71,7 +71,7 @@ def export_tables(
                 lost = writer.lost(store.child(name), set(contents.digests), found.seals.get(name))
                 before[name] = Contents() if lost else contents
         with open_ledger(home, config) as ledger:
-            warehouse = _warehouse_id(ledger)
+            warehouse = warehouse_id(ledger)
             if found.warehouse not in ("", warehouse):
                 raise UserError(
                     f"{store.uri} holds the export of another warehouse. "
@@ -97,7 +97,7 @@ def export_tables(
 def take_over(home: Home, config: Config, store: Store, file_format: str) -> None:
     """Let this warehouse replace another's export, or one that has lost its manifest."""
     with open_ledger(home, config) as ledger:
-        warehouse, names = _warehouse_id(ledger), {*LEDGER_TABLES, *ledger.state().marts}
+        warehouse, names = warehouse_id(ledger), {*LEDGER_TABLES, *ledger.state().marts}
     with store.explained():
         signed = filter(lambda name: _is_signed(store, name, file_format), names & store.names())
         known = _read_manifest(store, file_format).tables
@@ -144,7 +144,7 @@ def _unsure(contents: Contents, change: Change) -> Contents:
     return Contents(contents.columns, contents.digests | dict.fromkeys(change.days, ""))
 
 
-def _warehouse_id(ledger: Ledger) -> str:
+def warehouse_id(ledger: Ledger) -> str:
     if not (export_id := ledger.state().export_id):
         export_id = secrets.token_hex(8)
         with ledger.transaction():

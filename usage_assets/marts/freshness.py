@@ -36,9 +36,9 @@ def news(ledger: Ledger, versions: Mapping[str, str]) -> list[str]:
     ]
     if not state.materialized_versions:
         return ["no run has read the sources yet"]
-    if have_changed(ledger):
+    if have_changed(ledger) or (state.lake and not ledger.config.spark):
         reasons.append("settings changed")
-    if state.unprocessed or state.rebuild:
+    if state.unprocessed or state.rebuild or not state.lake.get("is_published", True):
         reasons.append("a load is unfinished")
     if not reasons and not are_current(ledger):
         reasons.append("the marts are behind")

@@ -14,7 +14,7 @@ from usage_assets.marts import freshness
 from usage_assets.marts.publishing import row_count
 from usage_assets.orchestration import metadata, spark
 from usage_assets.orchestration.partitions import days_of
-from usage_assets.orchestration.resources import Warehouse, as_failure, warnings_to
+from usage_assets.orchestration.resources import Warehouse, warnings_to
 from usage_assets.outcomes.checkouts import look_for_landings
 
 # One group, because the UI folds several into boxes that hide the graph.
@@ -88,18 +88,18 @@ def definitions(partitions: dg.DailyPartitionsDefinition) -> dg.Definitions:
         """One row for each billable call, priced, however many times the logs repeat it."""
         days = days_of(context)
         recheck, in_force = days if config.recheck else None, working_config(warehouse.home)
-        engine = spark.engine(context, in_force.spark) if in_force.spark else None
+        cluster = spark.cluster(context, in_force.spark) if in_force.spark else None
         with warnings_to(context), warehouse.ledger() as ledger:
-            loaded = load(ledger, [], recheck=recheck, stampers=config.stampers, engine=engine)
+            loaded = load(ledger, [], recheck=recheck, stampers=config.stampers, cluster=cluster)
             if ledger.config.outcomes is not None:
                 look_for_landings(ledger)
             whole = {"dagster/row_count": row_count(ledger, "usage_events")}
             by_day = _events_by_day(ledger, days)
         if outage := loaded.outages.get(SPARK):
             raise dg.Failure(outage, allow_retries=False)
-        if engine:
-            with as_failure(), warnings_to(context):
-                whole |= spark.commit(warehouse.home, in_force, engine)
+        if cluster:
+            with warnings_to(context):
+                whole |= spark.figures(cluster)
         metadata.show(context, USAGE_EVENTS, by_day, **whole)
         return dg.MaterializeResult()
 

@@ -7,19 +7,16 @@ from functools import partial
 
 import dagster as dg
 
-from usage_assets.config import Config
 from usage_assets.config.spark import Spark
 from usage_assets.errors import OutageError
-from usage_assets.home import Home
 from usage_assets.orchestration.metadata import Metadata
-from usage_assets.spark import launch
-from usage_assets.spark.engine import OnSpark
+from usage_assets.spark.cluster import Cluster, require
 
 logger = logging.getLogger(__name__)
 
 
-def engine(context: dg.AssetExecutionContext, spark: Spark) -> OnSpark:
-    return OnSpark(spark, is_run=True, watched=partial(_pipes, context))
+def cluster(context: dg.AssetExecutionContext, spark: Spark) -> Cluster:
+    return Cluster(spark, is_run=True, watched=partial(_pipes, context))
 
 
 @contextmanager
@@ -30,17 +27,10 @@ def _pipes(context: dg.AssetExecutionContext) -> Iterator[Mapping[str, str]]:
         yield session.get_bootstrap_env_vars()
 
 
-def commit(home: Home, config: Config, used: OnSpark) -> Metadata:
-    """Write the days that changed to the lake, whoever counted them, and give the run's figures."""
-    # Not at the top: Arrow and Delta would slow the start of every other install's runs.
-    from usage_assets.lake.export import export_tables
-
+def figures(used: Cluster) -> Metadata:
     try:
-        launch.require(used.spark)
+        require(used.spark)
     except OutageError as error:
         logger.warning("%s This run had nothing left for it to count.", error)
-    [written] = export_tables(home, config, used.lake, "delta", ["usage_events"])
-    return {f"spark_{name}": figure for name, figure in used.figures.items()} | {
-        "dagster/uri": used.lake.child(written.table).uri,
-        "lake_days_replaced": written.days_replaced,
-    }
+    shown = {f"spark_{name}": figure for name, figure in used.figures.items()}
+    return shown | {"dagster/uri": used.lake.child("usage_events").uri}

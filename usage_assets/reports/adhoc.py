@@ -6,6 +6,7 @@ import duckdb
 
 from usage_assets.decoding import as_typed
 from usage_assets.errors import UserError
+from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports.filters import Connection, Row
 
 MAX_ROWS = 1_000_000
@@ -13,8 +14,11 @@ MAX_ROWS = 1_000_000
 _AS_TEXT = ("interval", "timestamp_ns", "time_ns", "geometry")
 
 
-def run_query(db: Connection, query: str) -> tuple[list[str], list[Row]]:
-    """The columns and rows of a query. Pass a read-only connection, and close it afterwards."""
+def run_query(ledger: Ledger, query: str) -> tuple[list[str], list[Row]]:
+    """The columns and rows of a query. Pass a read-only ledger, and close it afterwards."""
+    db = ledger.db
+    if events := ledger.state().lake.get("folder"):
+        db.execute("set allowed_directories = ?", [[events]])
     db.execute("set enable_external_access = false; set lock_configuration = true")
     try:
         result = db.sql(_one_select(db, query))

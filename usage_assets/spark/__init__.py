@@ -1,4 +1,4 @@
-"""Counting on Spark. Spark only schedules: each task runs `derive` in DuckDB, on a shard's files.
+"""Counting on Spark. Spark only schedules and shuffles: each task works in DuckDB, on files.
 
-In the order of a run: engine.py, launch.py, driver.py, task.py.
+engine.py has the order of a count: survey.py, then shards.py and days.py, then events.py.
 """

@@ -1,4 +1,4 @@
-"""The Spark application: a task for each shard. It holds the names of files, and never a row."""
+"""The Spark application. It holds the names of files, and never a row."""
 
 import os
 import pickle
@@ -6,19 +6,19 @@ import re
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from queue import Queue
 from threading import Thread
+from typing import Any
 
 from dagster_pipes import DAGSTER_PIPES_CONTEXT_ENV_VAR, open_dagster_pipes
-from pyspark import SparkConf, SparkContext
+from pyspark import RDD, SparkConf, SparkContext
 
 from usage_assets.config.spark import Spark
-from usage_assets.home import write_whole
-from usage_assets.spark.task import Counted, Job, count
+from usage_assets.spark.cluster import Stage, Step
 
 # A cluster with no room would keep the warehouse locked for ever.
 LONGEST_WAIT_SECONDS = 600
@@ -40,28 +40,42 @@ _DEFAULTS = {
 Say = Callable[[str], object]
 
 
-def main(answer: Path) -> None:
-    job: Job = pickle.load(sys.stdin.buffer)
-    Thread(target=_end_with_the_caller, daemon=True).start()
+def main() -> None:
+    """Reads the settings and then stages from standard input, and answers each on its output."""
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    questions: Queue[Any] = Queue()
+    Thread(target=_listen, args=[questions], daemon=True).start()
+
+    def answer(value: object) -> None:
+        pickle.dump(value, answers)
+        answers.flush()
+
+    last: object = []
     with ExitStack() as stack:
-        say: Say = print
+        say: Say = partial(print, flush=True)
         if DAGSTER_PIPES_CONTEXT_ENV_VAR in os.environ:
             say = stack.enter_context(open_dagster_pipes()).log.info
-        result: list[Counted] | str
         try:
-            with _context(job.spark) as spark:
+            with _context(questions.get()) as spark:
                 say(f"Spark {spark.version} has started {spark.applicationId} on {spark.master}.")
-                result = _count(spark, job, say)
+                answer([])
+                for stage in iter(questions.get, None):
+                    answer(_run(spark, stage, say))
         except Exception as error:
             traceback.print_exc()
-            result = _cause(error)
-        write_whole(answer, pickle.dumps(result))
+            last = _cause(error)
+    answer(last)
 
 
-def _end_with_the_caller() -> None:
-    """Java in turn ends with this process, and takes the application off the cluster."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def _listen(questions: Queue[Any]) -> None:
+    """Ends with the caller. Java in turn ends, and takes the application off the cluster."""
+    try:
+        with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as caller:
+            while True:
+                questions.put(pickle.load(caller))
+    finally:
+        os._exit(1)
 
 
 def _context(spark: Spark) -> SparkContext:
@@ -77,9 +91,12 @@ def _context(spark: Spark) -> SparkContext:
     return SparkContext(conf=SparkConf(loadDefaults=False).setAll(list(conf.items())))
 
 
-def _count(spark: SparkContext, job: Job, say: Say) -> list[Counted]:
-    tasks = spark.parallelize(job.shards, len(job.shards)).map(partial(count, job.shared))
-    result: Future[list[Counted]] = Future()
+def _run(spark: SparkContext, stage: Stage, say: Say) -> list[Any]:
+    tasks: RDD[Any] = spark.parallelize([], max(1, stage.steps[0].buckets))
+    for number, step in enumerate(stage.steps):
+        tasks = tasks.partitionBy(max(1, step.buckets), int) if number else tasks
+        tasks = tasks.mapPartitionsWithIndex(partial(_task, step))
+    result: Future[list[Any]] = Future()
 
     def collect() -> None:
         try:
@@ -88,26 +105,31 @@ def _count(spark: SparkContext, job: Job, say: Say) -> list[Counted]:
             result.set_exception(error)
 
     Thread(target=collect, daemon=True).start()
-    tracker, busy_at, told = spark.statusTracker(), time.monotonic(), 0
+    tracker, busy_at = spark.statusTracker(), time.monotonic()
     while not wait([result], REPORT_EVERY_SECONDS).done:
-        stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
-        if any(stage.numActiveTasks for stage in stages):
+        active = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+        if any(each.numActiveTasks for each in active):
             busy_at = time.monotonic()
         elif time.monotonic() > busy_at + LONGEST_WAIT_SECONDS:
             raise TimeoutError(f"no executor took a task in {LONGEST_WAIT_SECONDS} seconds")
-        if (done := sum(stage.numCompletedTasks for stage in stages)) > told:
-            say(f"Shards counted: {(told := done):,} of {len(job.shards):,}.")
-    counted = result.result()
-    say(f"Shards counted: all {len(counted):,}.")
-    return counted
+        for each in active:
+            say(f"{stage.name}: {each.numCompletedTasks:,} of a step's {each.numTasks:,} tasks.")
+    results = result.result()
+    say(f"{stage.name}: all {sum(step.buckets for step in stage.steps):,} tasks are done.")
+    return results
+
+
+def _task(step: Step, bucket: int, parcels: Iterable[tuple[int, bytes]]) -> Iterable[Any]:
+    # Spark has no step without a task.
+    return step.task(bucket, (content for _, content in parcels)) if step.buckets else ()
 
 
 def _cause(error: Exception) -> str:
     """A task's own error if there is one, from among Java's pages of stack traces."""
     lines = re.findall(r"^(?:: )?[\w.]*(?:Error|Exception): (.+)", str(error), re.M)
-    own = [line for line in lines if not line.startswith(("Job aborted", "Traceback"))]
+    own = [line for line in lines if not line.startswith("Job aborted") and "Traceback" not in line]
     return str((own or lines or [str(error).partition("\n")[0]])[0])[:300]
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -2,14 +2,18 @@
 
 The position is the set of files read, not a version or a time. So it holds through compaction,
 vacuum, expired logs, a recreated table and machines that push late.
+
+With [spark], calls and prompts stay in the table. Such a reading has positions of its own, so an
+install that moves back reads those files again.
 """
 
 from collections.abc import Iterator
 
 import pyarrow as pa
 
+from usage_assets import clock
 from usage_assets.config.team import label
-from usage_assets.ledger.archive import removals
+from usage_assets.ledger.archive import directories, removals
 from usage_assets.ledger.archive.records import IS_REMOVED, archive_staged
 from usage_assets.ledger.store.ledger import Ledger, insert_rows, next_instant, request_rebuild
 from usage_assets.sql_files import sql
@@ -18,6 +22,13 @@ from usage_assets.team.coverage import REFUSED
 from usage_assets.team.table import File, Table, is_mark
 
 ROWS_PER_BATCH = 400_000
+STAYS = "role in ('call', 'prompt')"
+_ARRIVALS = """
+    insert into lake_arrivals
+    select push_id, provider, count(*), $now from accepted anti join lake_arrivals using (push_id)
+    where role = 'call'
+    group by all
+"""
 _HAS_SENDER = f"person is not null and machine is not null and not {IS_REMOVED}"
 _HAS_NEW_PERSON = """
     select exists (
@@ -28,11 +39,15 @@ _HAS_NEW_PERSON = """
 """
 
 
-def archive(ledger: Ledger, table: Table, files: list[File]) -> int:
-    """Archive these files' rows, and count the new messages."""
+def position(file: File, *, whole: bool) -> str:
+    return file.path if whole else f"spark {file.path}"
+
+
+def archive(ledger: Ledger, table: Table, files: list[File], *, whole: bool) -> int:
+    """Archive these files' rows, or all but calls and prompts, and count the new messages."""
     ledger.db.execute("create or replace temp table new_pushes (push_id bigint)")
-    added = sum(_archive(ledger, table, batch) for batch in _batches(table, files))
-    with ledger.transaction():
+    added = sum(_archive(ledger, table, batch, whole) for batch in _batches(table, files))
+    if whole:
         # Only now, because one push can span batches.
         ledger.db.execute("insert into team_pushes select distinct push_id from new_pushes")
     return added
@@ -49,7 +64,7 @@ def _batches(table: Table, files: list[File]) -> Iterator[dict[File, pa.Table]]:
         yield batch
 
 
-def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table]) -> int:
+def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table], whole: bool) -> int:
     ledger.db.register("downloaded", pa.concat_tables(batch.values()))
     is_checked = all(file.path in table.just_written for file in batch)
     with ledger.transaction():
@@ -67,15 +82,34 @@ def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table]) -> int:
         )
         if not is_checked:
             _note_refused(ledger)
-        _stage(ledger, is_checked)
+        _stage(ledger, is_checked, whole)
         has_withdrawn = _withdraw_replaced(ledger)
-        insert_rows(ledger, "team_files", [{"path": file.path} for file in batch])
+        insert_rows(ledger, "team_files", [{"path": position(f, whole=whole)} for f in batch])
         added = archive_staged(ledger)
         if has_withdrawn:
             removals.forget_unused_directories(ledger)
+        if not whole:
+            added += _note_the_rest(ledger)
     ledger.db.execute("drop view arrived")
     ledger.db.unregister("downloaded")
     return added
+
+
+def _note_the_rest(ledger: Ledger) -> int:
+    """What checks and cost centres need to know of the calls before they are counted."""
+    now = {"now": clock.now()}
+    ledger.db.execute(_ARRIVALS, now)
+    note_directories(ledger, "select project as cwd from accepted")
+    ledger.set_state(unprocessed=True)
+    return ledger.value("select sum(calls) from lake_arrivals where loaded_at = $now", now) or 0
+
+
+def note_directories(ledger: Ledger, cwds: str) -> None:
+    """Those of records that are not archived. Call it inside a transaction."""
+    seen = f"select distinct cwd, null::varchar as logged from ({cwds}) where cwd != ''"
+    load_id = ledger.state().load + 1
+    if news := directories.look_again(ledger, load_id, seen)[0]:
+        directories.record(ledger, news, load_id)
 
 
 def _note_refused(ledger: Ledger) -> None:
@@ -86,11 +120,12 @@ def _note_refused(ledger: Ledger) -> None:
     check_ins.note_faults(ledger, REFUSED, refused.fetchall())
 
 
-def _stage(ledger: Ledger, is_checked: bool) -> None:
+def _stage(ledger: Ledger, is_checked: bool, whole: bool) -> None:
     valid = "true" if is_checked else columns.is_valid()
     ledger.db.execute(f"create or replace temp view accepted as from arrived where {valid}")
     collectors = list(map(label, ledger.config.team.collectors))
-    ledger.db.execute(sql("stage_team_rows"), {"collectors": collectors})
+    rows = f"from ({sql('team_records')}) where {whole} or not {STAYS} order by ts"
+    ledger.db.execute(f"create or replace temp table staged as {rows}", {"collectors": collectors})
     if not is_checked and ledger.value(sql("drop_renamed")):
         request_rebuild(ledger, "rule_change")
 

@@ -10,9 +10,9 @@ from usage_assets.lake.objects import Objects
 from usage_assets.lake.store import Store
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.archive.removals import person_key, removed_keys
-from usage_assets.ledger.store.ledger import Ledger
+from usage_assets.ledger.store.ledger import Ledger, request_rebuild
 from usage_assets.team import check_ins, removal
-from usage_assets.team.archiving import archive
+from usage_assets.team.archiving import archive, position
 from usage_assets.team.check_ins import note_faults
 from usage_assets.team.coverage import BLOCKED, DAMAGED, REFUSED
 from usage_assets.team.fold import fold, merge_small_files
@@ -43,6 +43,8 @@ class TeamTable:
             with ledger.transaction():
                 ledger.db.execute("delete from team_files; delete from team_pushes")
                 ledger.db.execute("delete from team_faults where kind = ?", [REFUSED])
+                if ledger.config.spark:
+                    request_rebuild(ledger, ledger.state().rebuild or "new_data")
         inbox = Inbox.listed(Objects(self.store))
         with self.store.explained():
             table = Table.find(inbox.objects)
@@ -109,11 +111,13 @@ def _positions(ledger: Ledger) -> set[str]:
 
 def _archive_unread(ledger: Ledger, inbox: Inbox, table: Table) -> int:
     read, files = _positions(ledger), table.files()
-    unread = [file for file in files if file.path not in read and file not in table.damaged]
+    whole = not ledger.config.spark
+    positions = {file: {file.path, position(file, whole=whole)} for file in files}
+    unread = [f for f in files if read.isdisjoint(positions[f]) and f not in table.damaged]
     if not unread:
         return 0
-    added = archive(ledger, table, unread)
-    gone = read - {file.path for file in files} - set(map(check_ins.position, inbox.entries))
+    added = archive(ledger, table, unread, whole=whole)
+    gone = read.difference(*positions.values(), map(check_ins.position, inbox.entries))
     with ledger.transaction():
         ledger.db.execute("delete from team_files where path in (select unnest(?))", [list(gone)])
     return added
@@ -139,6 +143,8 @@ def _set_aside(ledger: Ledger, inbox: Inbox, table: Table) -> None:
     table.commit([], table.damaged)
     with ledger.transaction():
         note_faults(ledger, DAMAGED, faults)
+        # With [spark] the table had the only copy, and the next count tells of the loss.
+        ledger.set_state(unprocessed=True)
 
 
 def _note_blocked(ledger: Ledger, inbox: Inbox, removed: set[str]) -> None:

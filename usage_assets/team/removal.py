@@ -5,9 +5,10 @@ import pyarrow.compute as pc
 
 from usage_assets.errors import UserError
 from usage_assets.ledger.archive.removals import person_key, remove, removed_keys
-from usage_assets.ledger.store.ledger import Ledger
+from usage_assets.ledger.store.ledger import Ledger, request_rebuild
 from usage_assets.team import columns
 from usage_assets.team import inbox as layout
+from usage_assets.team.archiving import archive
 from usage_assets.team.intake import SET_ASIDE, Inbox
 from usage_assets.team.roster import names_of
 from usage_assets.team.table import FILE_SCHEMA, File, Table, new_push_id
@@ -20,8 +21,14 @@ def remove_person(ledger: Ledger, inbox: Inbox, table: Table, person: str) -> in
     """
     names = names_of(ledger, person)
     keys = set(map(person_key, names))
+    if ledger.config.spark:
+        # Imported copies are known by these rows, and any that name others are to be kept.
+        theirs = [file for file in table.files() if file.person_key in keys]
+        archive(ledger, table, theirs, whole=True)
+        _forget_outline(ledger, theirs)
     rows: int = ledger.value(
         "select (select count(*) from raw_messages where person in $1) "
+        "+ (select coalesce(sum(records), 0) from lake_outline where person in $1) "
         "+ (select count(*) from raw_sessions where person in $1)",
         [names],
     )
@@ -44,7 +51,7 @@ def remove_person(ledger: Ledger, inbox: Inbox, table: Table, person: str) -> in
     enforce(ledger, inbox, table)
     for name in names:
         empty_inbox(inbox, name)
-        _remove_named_rows(table, name)
+        _remove_named_rows(ledger, table, name)
     return rows
 
 
@@ -75,16 +82,25 @@ def empty_inbox(inbox: Inbox, person: str) -> None:
     inbox.objects.delete_under(folder.replace(layout.INBOX, SET_ASIDE, 1))
 
 
-def _remove_named_rows(table: Table, person: str) -> None:
+def _remove_named_rows(ledger: Ledger, table: Table, person: str) -> None:
     """Delete the rows about a person that others pushed, from a vendor's export or a collector."""
     theirs = pc.field("named_person") == person
     rewritten: list[File] = []
     for file, rows in table.read(table.files()):
         if len(rows.filter(theirs)):
+            _forget_outline(ledger, [file])
             table.commit([(file.partition, rows.filter(theirs.is_null() | ~theirs))], [file])
             rewritten.append(file)
     for partition in {file.partition for file in rewritten}:
         _delete_replaced_files(table, partition)
+
+
+def _forget_outline(ledger: Ledger, files: list[File]) -> None:
+    """So that rows which are deleted on purpose are not taken for a loss."""
+    paths = [file.path for file in files]
+    with ledger.transaction():
+        if ledger.value("delete from lake_outline where path in ?::varchar[]", [paths]):
+            request_rebuild(ledger, "removal")
 
 
 def _is_mark(file: File) -> bool:

@@ -35,6 +35,10 @@ def restore(backup: Path | None, accept_loss: bool, run_history: bool) -> None:
             repair.accept_loss(home)
             click.echo("What has been lost so far is no longer reported.")
         with open_ledger(home, config) as ledger:
+            if accept_loss and ledger.state().lake:
+                from usage_assets.spark import moving
+
+                moving.accept_loss(ledger)
             load(ledger, local_sources(config))
     return None
 

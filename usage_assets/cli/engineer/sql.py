@@ -31,7 +31,7 @@ def sql(query: str, no_refresh: bool, output_format: str) -> None:
     with open_ledger(home, config, read_only=True) as ledger:
         lagging, loss = lagging_marts(ledger), inventory.loss(ledger.db, home)
         try:
-            columns, rows = run_query(ledger.db, query)
+            columns, rows = run_query(ledger, query)
         except UserError as error:
             # DuckDB quotes values, and they come from logs.
             raise UserError("\n".join(map(plain, str(error).split("\n")))) from None

@@ -14,8 +14,6 @@ from usage_assets.ledger.store.ledger import Ledger
 # A part of the result, and the connection that holds its tables until the next is asked for.
 Part = tuple[Ledger, Derived]
 Parts = Generator[Part, None, None]
-# Derives a scope of so many records.
-Engine = Callable[[Ledger, Settings, int], Parts]
 
 
 def on_this_machine(ledger: Ledger, settings: Settings, size: int) -> Parts:

@@ -11,7 +11,7 @@ from usage_assets import clock, pricing
 from usage_assets.ledger.derive import difference, scope
 from usage_assets.ledger.derive.chain import Derived, Settings
 from usage_assets.ledger.derive.difference import Stamp
-from usage_assets.ledger.derive.engine import Engine, on_this_machine
+from usage_assets.ledger.derive.engine import on_this_machine
 from usage_assets.ledger.derive.settings import apply_settings, settings_of
 from usage_assets.ledger.store import faults
 from usage_assets.ledger.store.database import cursor_on
@@ -20,7 +20,7 @@ from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.ledger.store.state import State
 from usage_assets.readers.reader import Rules
 
-_TWICE = (
+TWICE = (
     "{} is the call_id of records that share neither a session nor a match_on, "
     "so a call could count twice. Give a call's records one match_on"
 )
@@ -38,11 +38,7 @@ class Changes(Struct, frozen=True):
 
 
 def normalize(
-    ledger: Ledger,
-    *,
-    recheck: Days | None = None,
-    stamp: Stamp | None = None,
-    engine: Engine = on_this_machine,
+    ledger: Ledger, *, recheck: Days | None = None, stamp: Stamp | None = None
 ) -> Changes:
     """Bring usage_events up to date with the archive, and derive the `recheck` days again.
 
@@ -54,24 +50,23 @@ def normalize(
     if state.imported and state.rebuild not in (None, "rule_change", "restore"):
         has_arrivals = "select exists (from raw_messages where load_id > ?)"
         if ledger.value(has_arrivals, [state.load]):
-            _update(ledger, state, None, stamp, engine)
+            _update(ledger, state, None, stamp)
             changes, state = close(ledger, replace(state, rebuild=None)), ledger.state()
     if state.rebuild or state.unprocessed or recheck:
-        _update(ledger, state, ALL_DAYS if state.rebuild else recheck, stamp, engine)
+        _update(ledger, state, ALL_DAYS if state.rebuild else recheck, stamp)
         changes += close(ledger, state)
     return changes
 
 
-def _update(
-    ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | None, engine: Engine
-) -> None:
+def _update(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | None) -> None:
     if state.rebuild or not state.imported:
         pricing.start_loading()
     load_id, settings = state.load + 1, settings_of(ledger, state)
     # On a connection of its own, since its temporary tables hide the archive's.
     with cursor_on(ledger.db) as db:
         work = replace(ledger, db=db)
-        with closing(engine(work, settings, scope.find(work, settings, load_id, recheck))) as parts:
+        size = scope.find(work, settings, load_id, recheck)
+        with closing(on_this_machine(work, settings, size)) as parts:
             for number, (part, derived) in enumerate(parts):
                 if recheck == ALL_DAYS and not number:
                     part.db.execute("delete from impossible_calls; delete from agreements")
@@ -95,7 +90,7 @@ def record_findings(ledger: Ledger, settings: Settings, derived: Derived) -> Non
         name for name in derived.providers if settings.rules.get(name, Rules()).is_plugin
     ]:
         for provider, event_id in difference.counted_twice(ledger, plugins).items():
-            errors[provider] = _TWICE.format(event_id)
+            errors[provider] = TWICE.format(event_id)
     # One reader's rules must not stop the others. Mending them causes a rebuild.
     for provider, error in (errors | derived.failures).items():
         faults.record_failed_rules(ledger, provider, error)

@@ -10,7 +10,7 @@ _REPEATS = """
         select event_id from usage_events
         where day between ? and ? or day in (select day from pending_changes)
     )
-    select event_id, count(*) as copies, min(rowid) as first_row
+    select event_id, {}
     from usage_events semi join fresh using (event_id)
     group by event_id having count(*) > 1
 """
@@ -18,12 +18,13 @@ _REPEATS = """
 
 def find(ledger: Ledger, days: Days) -> list[dict[str, Any]]:
     """The ids of `days`, and of pending days, that are stored again on any day."""
-    return ledger.rows(f"select event_id, copies from ({_REPEATS}) order by event_id", days)
+    return ledger.rows(_REPEATS.format("count(*) as copies") + "order by event_id", days)
 
 
 def drop(ledger: Ledger, days: Days) -> None:
     ledger.db.execute(
-        f"delete from usage_events as events using ({_REPEATS}) as repeats "
+        f"delete from usage_events as events using ({_REPEATS.format('min(rowid) as first_row')}) "
+        "as repeats "
         "where events.event_id = repeats.event_id and events.rowid != first_row",
         days,
     )

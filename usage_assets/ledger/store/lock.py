@@ -65,7 +65,7 @@ def exclusive(home: Home, wait_seconds: float | None = None) -> Iterator[None]:
                 f"The disk that holds {home.path} is full. Nothing is lost: "
                 "free some space and run the command again."
             ) from None
-        if re.search(r"No files found that match.*day=[\d-]+.\w+-\d+\.parquet", str(error)):
+        if re.search(r"No files found that match.*day=[\d-]+.\w{16}\.parquet", str(error)):
             raise UserError(LAKE_IS_MISSING) from None
         if re.search("Permission denied|Access is denied|Read-only file system", str(error)):
             raise UserError(f"Cannot write to the data folder {home.path}: {error}") from None

@@ -1,5 +1,4 @@
 -- Rows of the team's table in the shape that the archive takes.
-create or replace temp table staged as
 with named as (
     select
         * exclude (push_id),
@@ -21,4 +20,3 @@ select
     'team' as source_root,
     '' as source_path
 from named
-order by ts
