@@ -121,7 +121,9 @@ def test_a_loss_in_the_teams_table_lowers_no_total_until_it_is_accepted(team):
         assert len(install(team).events()) == 1
         assert "lacks 1 record that it once held" in central.rows("from faults")[0]["error"]
 
-    assert central_of(team).invoke("restore", "--accept-loss").exit_code == 0
+    assert central_of(team).invoke("restore").exit_code == 0
+    assert [event["person"] for event in central.events()] == ["ana"]
+    assert central.invoke("restore", "--accept-loss").exit_code == 0
     assert [event["person"] for event in central.events()] == ["bo", "bo"]
 
 

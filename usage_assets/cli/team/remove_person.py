@@ -19,7 +19,7 @@ def remove_person(context: click.Context, person: str) -> None:
     """Delete PERSON, under all their names, from the team's table and from this central install."""
     from usage_assets.cli.engineer.refresh import refresh
     from usage_assets.ledger.warehouse import open_ledger
-    from usage_assets.load import load
+    from usage_assets.load import SPARK, load
     from usage_assets.team.pull import TeamTable
     from usage_assets.team.roster import names_of
 
@@ -32,7 +32,7 @@ def remove_person(context: click.Context, person: str) -> None:
         load(ledger)
         others = [name for name in names_of(ledger, person) if name != person]
         count = TeamTable(config).remove(ledger, person)
-        load(ledger)
+        outages = load(ledger).outages
     also = f", also known as {', '.join(others)}" if others else ""
     lines = [f"Removed {count:,} rows of {person}{also}."]
     if home.dagster.exists():
@@ -43,6 +43,8 @@ def remove_person(context: click.Context, person: str) -> None:
         )
     lines += ["Out of this command's reach:"]
     lines += [f"  - {place}" for place in _out_of_reach(home, config, person)]
+    if SPARK in outages:
+        lines.append("  - Their events, in the lake and in every answer, until a count succeeds.")
     for line in lines:
         click.echo(plain(line))
     if home.marts.exists():

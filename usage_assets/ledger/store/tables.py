@@ -42,14 +42,14 @@ DECISIONS = {
     "removal_days",
 }
 # How far each source has been read. Emptied when the archive may lack rows, to read it all again.
-POSITIONS = {"source_files", "team_files", "team_pushes", "lake_files", "lake_outline"}
+POSITIONS = {"source_files", "team_files", "team_pushes"}
 # Computed again, or a log that is purged with age anyway.
 DERIVED = POSITIONS | {
     *("usage_events", "rates", "faults", "impossible_calls", "pending_changes", "mart_watermark"),
     *("daily_mart", "session_mart", "project_mart", "provider_day_mart", "model_day_mart"),
     *("agreements", "team_members", "cost_centres", "team_faults"),
     *("money_edition", "contracts", "plan_seats", "bill_scopes", "bill_owners"),
-    *("lake_links", "lake_prompts", "lake_arrivals"),
+    *("lake_files", "lake_outline", "lake_links", "lake_prompts", "lake_arrivals"),
     *("aliases", "departures", "ticket_keys", "outcome_mart"),
     *("team_mart", "chargeback_mart", "plan_mart", "reconciliation_mart"),
     *("loads", "restatements", "check_results", "backfills", "alerts", "purges"),
