@@ -56,13 +56,7 @@ def export(home: Home, config: Config, store: Store, file_format: str) -> list[E
     with open_ledger(home, config, read_only=True) as ledger:
         if not (marts := ledger.state().marts):
             raise UserError("The marts have not been built yet. Run `usage-assets refresh` first.")
-    return export_tables(home, config, store, file_format, [*LEDGER_TABLES, *marts])
-
-
-def export_tables(
-    home: Home, config: Config, store: Store, file_format: str, tables: list[str]
-) -> list[Exported]:
-    writer = FORMATS[file_format]
+    writer, tables = FORMATS[file_format], [*LEDGER_TABLES, *marts]
     with staging(home, "export") as folder:
         with store.explained():
             found = _read_manifest(store, file_format, tables)

@@ -6,6 +6,7 @@ import re
 import sys
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
@@ -120,8 +121,12 @@ def _run(spark: SparkContext, stage: Stage, say: Say) -> list[Any]:
 
 
 def _task(step: Step, bucket: int, parcels: Iterable[tuple[int, bytes]]) -> Iterable[Any]:
+    contents = (content for _, content in parcels)
     # Spark has no step without a task.
-    return step.task(bucket, (content for _, content in parcels)) if step.buckets else ()
+    if step.buckets:
+        yield from step.task(bucket, contents)
+    # Spark replaces a Python worker that has left its input unread, and a new one takes a second.
+    deque(contents, maxlen=0)
 
 
 def _cause(error: Exception) -> str:

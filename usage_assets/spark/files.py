@@ -24,7 +24,12 @@ from usage_assets.team.table import concurrently
 
 ROWS_PER_BATCH = 100_000
 ROWS_PER_TASK = 400_000
-_PARQUET = {"compression": "zstd", "dictionary_pagesize_limit": 32768, "write_statistics": False}
+_PARQUET = {
+    "compression": "zstd",
+    "dictionary_pagesize_limit": 32768,
+    "write_statistics": False,
+    "store_schema": False,
+}
 
 # A bucket's number, and some of its rows in Arrow's format.
 Parcel = tuple[int, bytes]
