@@ -2,9 +2,11 @@
 
 import json
 import socket
+from datetime import datetime
 
 import pytest
 
+from usage_assets.checks.arrivals import batches_of_agent
 from usage_assets.config.prices import Prices
 from usage_assets.errors import UserError
 from usage_assets.lake import upkeep
@@ -62,6 +64,8 @@ def test_a_simulated_company_counts_as_on_one_machine(stages, monkeypatch):
         begin ana-1 goose-300
         begin bo-1 openclaw_drives_claude-5000
         begin bo-1 ccusage_day-32000
+        write claude_fork-33661 fork 9
+        write openclaw_drives_claude-5000 openclaw 9
         push ana-1
         push bo-1
         load central
@@ -71,7 +75,7 @@ def test_a_simulated_company_counts_as_on_one_machine(stages, monkeypatch):
 
     play_on_spark([line.strip() for line in story.strip().split("\n")], monkeypatch)
 
-    assert max(map(len, counted(stages))) > 1
+    assert [len(sizes) > 1 for sizes in counted(stages)] == [True, True]
 
 
 def test_only_what_a_push_touches_is_counted_also_when_it_joins_two(team, stages, monkeypatch):
@@ -91,6 +95,8 @@ def test_only_what_a_push_touches_is_counted_also_when_it_joins_two(team, stages
     assert counted(stages) == [[1, 1, 1], [2], [3]]
     assert len(team.files("person_key=*/*.parquet")) > 3, "the table's files have been merged"
     assert central.rows(of_c) == untouched != []
+    with central.ledger() as ledger:
+        assert [n for _, n in batches_of_agent(ledger, "claude", datetime.min)] == [3, 1, 1]
     assert incremental == on_one_machine(central)
     central.catch_up(force=True)
     assert (derived(central), central.rows("from loads")) == (incremental, made)
