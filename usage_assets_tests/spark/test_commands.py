@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pyarrow.parquet as pq
+import pytest
 
 from usage_assets.load import load
 from usage_assets.team.pull import TeamTable
@@ -27,6 +28,7 @@ def answer(machine, *arguments):
     return json.loads(result.stdout)
 
 
+@pytest.mark.spark
 def test_every_command_works_with_the_lake_on_s3(s3_team, serve, set_clock):
     set_clock("2026-06-10")
     s3_team.push("ana", "A", claude_call("B", sessionId="s2"))
@@ -59,6 +61,7 @@ def test_the_dashboard_follows_pushes(team, machine, serve):
     assert machine.rows("from raw_messages") == []
 
 
+@pytest.mark.spark
 def test_a_run_builds_the_marts_and_a_removed_person_leaves_every_file(team, stages):
     team.push("ana", "A", claude_prompt())
     team.push("bo", claude_call("B", sessionId="s2"))

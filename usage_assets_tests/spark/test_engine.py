@@ -57,6 +57,7 @@ def play_on_spark(story, monkeypatch):
         assert company[CENTRAL].rows("from lake_outline")
 
 
+@pytest.mark.spark
 def test_a_simulated_company_counts_as_on_one_machine(stages, monkeypatch):
     monkeypatch.setattr(shards, "ROWS_PER_SHARD", 4)
     story = """
@@ -145,6 +146,7 @@ def test_without_spark_there_is_one_message_and_the_last_good_figures(
     assert central.rows("from faults") == []
 
 
+@pytest.mark.spark
 def test_a_count_that_stops_near_its_end_is_finished_by_the_next(team, monkeypatch):
     team.push("ana", call("A", "a", 4))
     central_of(team).catch_up()
