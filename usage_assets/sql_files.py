@@ -6,6 +6,8 @@ from pathlib import Path
 
 from usage_assets.tokens import KINDS, SUMS
 
+_OF_EACH_KIND = re.compile(r"^.*\{kind\..*\n", re.MULTILINE)
+
 
 @cache
 def sql(name: str) -> str:
@@ -13,11 +15,8 @@ def sql(name: str) -> str:
 
     A line that has a field of `{kind}` is repeated for each kind.
     """
-    text = re.sub(
-        r".*\{kind\..*\n",
-        lambda line: "".join(line[0].format(kind=kind) for kind in KINDS),
-        _paths()[name].read_text(encoding="utf-8"),
-    )
+    text = _paths()[name].read_text(encoding="utf-8")
+    text = _OF_EACH_KIND.sub(lambda line: "".join(line[0].format(kind=k) for k in KINDS), text)
     for placeholder, expression in SUMS.items():
         text = text.replace(f"{{{placeholder}}}", f"({expression})")
     return text
