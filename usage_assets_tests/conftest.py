@@ -1,5 +1,4 @@
 import os
-import sys
 import tarfile
 from datetime import datetime
 
@@ -20,7 +19,6 @@ settings.load_profile("seeded")
 
 # Anything else could point a reader, a cloud client or Dagster at the user's own folders.
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "CI", "JAVA_HOME", "SYSTEMROOT")
-_PARSED = {}
 ORIGINAL_ENVIRONMENT = dict(os.environ)
 
 
@@ -71,17 +69,3 @@ def shortcuts():
     with pytest.MonkeyPatch.context() as patch:
         take_shortcuts(patch)
         yield
-
-
-@pytest.fixture(autouse=True)
-def dbt_parses_each_project_once(monkeypatch):
-    """Each test has a data folder of its own, and would wait for dbt to parse the same project."""
-    if dbt := sys.modules.get("usage_assets.orchestration.dbt"):
-        parse = dbt.parse
-
-        def remembered(home, files):
-            if (key := repr(files)) not in _PARSED or any(name.endswith(".csv") for name in files):
-                _PARSED[key] = parse(home, files)
-            return _PARSED[key]
-
-        monkeypatch.setattr(dbt, "parse", remembered)
