@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
+from pydantic import PrivateAttr
 
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -20,6 +21,14 @@ class Warehouse(DuckDBResource):
     """The DuckDB warehouse, attached under the lock that the command line takes too."""
 
     folder: str
+    _engine: Connection | None = PrivateAttr(None)
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["Warehouse"]:
+        """A run opens the ledger a dozen times, and to start DuckDB for each was a tenth of it."""
+        with super().get_connection() as self._engine:
+            yield self
+            self._engine = None
 
     @property
     def home(self) -> Home:
@@ -33,12 +42,15 @@ class Warehouse(DuckDBResource):
     @contextmanager
     def ledger(self) -> Iterator[Ledger]:
         """The same connection, with the folder and the settings that our own functions need."""
+        # It is put back only if all goes well, since a failed write may leave it unusable.
+        kept, self._engine = self._engine, None
         with (
             as_failure(),
-            super().get_connection() as engine,
+            nullcontext(kept) if kept else super().get_connection() as engine,
             open_ledger(self.home, working_config(self.home), engine=engine) as ledger,
         ):
             yield ledger
+        self._engine = kept
 
 
 @contextmanager

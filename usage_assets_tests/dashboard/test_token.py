@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from usage_assets.web.address import open_in_browser, token_of
 from usage_assets_tests.logs import CLAUDE_LOG, claude_call
 from usage_assets_tests.machine import COMMAND
+from usage_assets_tests.processes import running
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_sigterm_to_a_demo_ends_its_dashboard(machine):
     (folder / "data").mkdir(parents=True)
     (folder / "usage-assets-demo.txt").touch()
     command = [*COMMAND, "demo", "--keep", folder, "dashboard", "--port", "0", "--no-open"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo:
+    with running(command, stderr=subprocess.PIPE, text=True) as demo:
         assert re.search(r"\?token=\w{48}", demo.stderr.readline())
         [child] = psutil.Process(demo.pid).children()
         demo.terminate()
