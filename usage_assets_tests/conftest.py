@@ -1,6 +1,8 @@
 import os
 import tarfile
 from datetime import datetime
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -39,7 +41,9 @@ def clean_environment(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def machine(clean_environment, tmp_path_factory, monkeypatch):
     """An empty home folder and data folder, in UTC, that the environment points at."""
-    return Machine(tmp_path_factory.mktemp("machine")).activate(monkeypatch)
+    # To number a folder, pytest would list all those before it.
+    root = mkdtemp(prefix="machine", dir=tmp_path_factory.getbasetemp())
+    return Machine(Path(root)).activate(monkeypatch)
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def start(machine, *arguments):
 
 
 def assert_exact(machine, totals, *, in_marts):
-    report = json.loads(machine.run("report", "daily", "--format", "json", check=True).stdout)
+    report = json.loads(machine.invoke("report", "daily", "--format", "json").stdout)
     assert report["totals"]["events"] == totals.events
     assert report["totals"]["cost_usd"] == float(totals.cost_usd)
     if in_marts:
@@ -52,7 +52,7 @@ def assert_exact(machine, totals, *, in_marts):
 
 
 @pytest.mark.parametrize("command", [("report", "daily"), ("refresh",)], ids=lambda c: c[0])
-def test_after_a_kill_at_any_instant_the_next_run_is_exact(machine, request, command):
+def test_after_a_kill_at_any_instant_the_next_run_is_exact(machine, request, monkeypatch, command):
     totals = generate(machine, lines=20_000)
     began = time.monotonic()
     machine.run(*command, check=True)
@@ -69,9 +69,9 @@ def test_after_a_kill_at_any_instant_the_next_run_is_exact(machine, request, com
             with contextlib.suppress(ProcessLookupError):
                 (os.kill if number % 2 else os.killpg)(process.pid, signal.SIGKILL)
 
-        again = victim.run(*command)
+        again = victim.activate(monkeypatch).invoke(*command)
 
-        assert again.returncode == 0, again.stderr
+        assert again.exit_code == 0, again.stderr
         assert_exact(victim, totals, in_marts=command == ("refresh",))
         shutil.rmtree(victim.root)
 
@@ -89,7 +89,7 @@ def test_commands_at_once_neither_fail_nor_double_count(machine):
     for process in processes:
         output, _ = process.communicate()
         assert process.returncode == 0, output
-    machine.run("refresh", check=True)
+    assert machine.invoke("refresh").exit_code == 0
     assert_exact(machine, totals, in_marts=True)
 
 

@@ -8,6 +8,7 @@ import time
 import dagster as dg
 import pytest
 
+from usage_assets.definitions import defs
 from usage_assets.errors import UserError
 from usage_assets.orchestration.dbt import Project
 from usage_assets.orchestration.instance import open_instance
@@ -211,14 +212,15 @@ def test_dagsters_own_command_needs_no_preparation(machine):
     machine.write(CLAUDE_LOG, call("A", 4), call("B", 5), call("C", 6))
     command = [sys.executable, "-m", "dagster", "asset", "materialize"]
     command += ["-m", "usage_assets.definitions", "--select", "*"]
+    command += ["--partition-range", "2026-05-04...2026-05-05"]
+    environment = os.environ | {"DAGSTER_DISABLE_TELEMETRY": "1"}
 
-    for days, left in [
-        (["--partition-range", "2026-05-04...2026-05-05"], [6]),
-        (["--partition", "2026-05-06"], []),
-    ]:
-        environment = os.environ | {"DAGSTER_DISABLE_TELEMETRY": "1"}
-        subprocess.run(command + days, cwd=machine.root, env=environment, check=True)
-        assert (published_events(machine), pending_days(machine)) == (3, left)
+    subprocess.run(command, cwd=machine.root, env=environment, check=True)
+    assert (published_events(machine), pending_days(machine)) == (3, [6])
+
+    # As the command does with --partition.
+    defs().resolve_implicit_global_asset_job_def().execute_in_process(partition_key="2026-05-06")
+    assert (published_events(machine), pending_days(machine)) == (3, [])
 
 
 def test_with_no_logs_it_says_where_it_looked(machine):

@@ -54,7 +54,7 @@ STORIES["a people file changes, and meets a loss, an import and a removal"] = [
         "reorganize central data",
         "lose_warehouse central",
     ),
-    *("remove_person bo", "import central ana-1"),
+    *("remove_person bo", "import central ana-1", "trust ana-1", "trust bo-1"),
 ]
 STORIES["a row of a database last changes under a slow clock"] = [
     *("begin ana-1 goose-300", "write goose-300 goose 1", "load ana-1", "set_clock ana-1 -5"),
