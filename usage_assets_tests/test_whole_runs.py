@@ -83,7 +83,7 @@ def test_commands_at_once_neither_fail_nor_double_count(machine):
     processes = [start(machine, *command) for command in commands]
     while any(process.poll() is None for process in processes[:2]) and totals.events < 10_000:
         totals += append_call(newest_log(machine.user_home))
-        machine.run("report", "model", check=True)
+        assert machine.invoke("report", "model").exit_code == 0
         time.sleep(1)
 
     for process in processes:
