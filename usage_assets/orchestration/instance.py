@@ -24,7 +24,7 @@ _HOUSEKEEPING_JOBS = ("run_checks", "purge_metadata")
 _DAMAGE = re.compile(
     "database disk image is malformed|malformed database schema|file is not a database"
     r"|no such (table|column)|Could not decode to UTF-8|DeserializationError|yaml\.\w+\.\w+Error"
-    "|whilst loading dagster instance config"
+    "|in dagster_instance_config|Couldn't (import module|find class)"
 )
 _Status = dg.DagsterRunStatus
 _UNFINISHED = [
