@@ -20,7 +20,11 @@ _STORED = """
     )
 """
 _INCOMING = "create or replace temp table incoming as from events except select {} from stored"
-_ALL_ARE_NEW = "drop table if exists incoming; alter table events rename to incoming"
+_ALL_ARE_NEW = """
+    drop table if exists incoming;
+    alter table events rename to incoming;
+    create or replace temp table outgoing as from stored
+"""
 # A reader's rules that have failed take no event away.
 _OUTGOING = """
     create or replace temp table outgoing as
@@ -79,7 +83,7 @@ def store(
         compare = _OUTGOING.format("".join(f", {name}" for name in stamps))
         [(outgoing,)] = run(db, compare, [_json(failed)]).fetchall()
     else:
-        db.execute(f"{_ALL_ARE_NEW}; create or replace temp table outgoing as from stored")
+        db.execute(_ALL_ARE_NEW)
         changed, outgoing = ledger.value("select count(*) from incoming"), 0
     if stamp:
         if not is_recheck:

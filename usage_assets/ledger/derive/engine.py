@@ -16,7 +16,7 @@ Part = tuple[Ledger, Derived]
 Parts = Generator[Part, None, None]
 
 
-def on_this_machine(ledger: Ledger, settings: Settings, size: int) -> Parts:
+def derive_shards(ledger: Ledger, settings: Settings, size: int) -> Parts:
     def run(lane: Ledger, shard: int, *, is_large: bool = False) -> Part:
         scope.point_at(lane, [shard])
         return lane, derive(lane.db, settings, is_large=is_large)
@@ -43,6 +43,7 @@ def _in_pairs(ledger: Ledger, shards: deque[int], run: Callable[[Ledger, int], P
         running = {pool.submit(run, lane, shards.popleft()) for lane in (ledger, second)}
         while running:
             running.remove(done := next(as_completed(running)))
-            yield done.result()
+            lane, derived = done.result()
+            yield lane, derived
             if shards:
-                running.add(pool.submit(run, done.result()[0], shards.popleft()))
+                running.add(pool.submit(run, lane, shards.popleft()))

@@ -11,7 +11,7 @@ from usage_assets import clock, pricing
 from usage_assets.ledger.derive import difference, scope
 from usage_assets.ledger.derive.chain import Derived, Settings
 from usage_assets.ledger.derive.difference import Stamp
-from usage_assets.ledger.derive.engine import on_this_machine
+from usage_assets.ledger.derive.engine import derive_shards
 from usage_assets.ledger.derive.settings import apply_settings, settings_of
 from usage_assets.ledger.store import faults
 from usage_assets.ledger.store.database import cursor_on
@@ -66,7 +66,7 @@ def _update(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
     with cursor_on(ledger.db) as db:
         work = replace(ledger, db=db)
         size = scope.find(work, settings, load_id, recheck)
-        with closing(on_this_machine(work, settings, size)) as parts:
+        with closing(derive_shards(work, settings, size)) as parts:
             for number, (part, derived) in enumerate(parts):
                 if recheck == ALL_DAYS and not number:
                     part.db.execute("delete from impossible_calls; delete from agreements")
