@@ -14,6 +14,7 @@ from usage_assets.ledger.archive.logs import Progress
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.load import Source, load, local_sources
+from usage_assets.team.roster import Roster
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def import_file(
 def _growth(ledger: Ledger, source: Source, progress: Progress | None) -> tuple[int, Decimal]:
     """This machine's logs come first, so that what they hold is not taken for imported."""
     totals = []
-    for sources in (local_sources(ledger.config), [source]):
+    for sources in (local_sources(ledger.config), [source, Roster(ledger.config)]):
         load(ledger, sources, progress=progress)
         query = "select count(*), coalesce(sum(cost_usd), 0) from usage_events"
         totals += ledger.db.execute(query).fetchall()

@@ -16,13 +16,14 @@ from usage_assets.ledger.store.ledger import Ledger, insert_rows, next_instant, 
 from usage_assets.marts import freshness
 from usage_assets.paths import expanded
 from usage_assets.readers import UnreadableError
+from usage_assets.team import aliases
 from usage_assets.team.membership import People, people
 from usage_assets.team.people_file import FIRST_DAY, Entry, check_one_team, read_people
 
 _HAS_CALLS = "select exists (from record_counts where person in (from unnest(?::json::varchar[])))"
 _HAS_ROWS = """
     select exists (from team_members) or exists (from cost_centres) or exists (from aliases)
-        or exists (from departures) or exists (from team_removals)
+        or exists (from departures) or exists (from team_removals) or exists (from alias_entries)
 """
 
 
@@ -53,7 +54,7 @@ class Roster:
         found = known_people(ledger)
         tables: dict[str, Set[tuple[object, ...]]] = {
             "team_members": {s for s in found.memberships if person_key(s.person) not in removed},
-            "aliases": {p for p in found.aliases.items() if removed.isdisjoint(map(person_key, p))},
+            "aliases": aliases.in_force(ledger, found.aliases, removed).items(),
             "departures": {p for p in found.last_days.items() if person_key(p[0]) not in removed},
         }
         for table, rows in tables.items():
@@ -82,9 +83,9 @@ def known_people(ledger: Ledger) -> People:
 
 def names_of(ledger: Ledger, name: str) -> list[str]:
     """Every name of the person who has this one, their own first."""
-    aliases = known_people(ledger).aliases
-    person = aliases.get(name, name)
-    return [person, *sorted(alias for alias in aliases if aliases[alias] == person)]
+    known = known_people(ledger).aliases
+    person = known.get(name, name)
+    return [person, *sorted(alias for alias in known if known[alias] == person)]
 
 
 def _entries(ledger: Ledger) -> list[Entry]:

@@ -84,7 +84,8 @@ def test_a_person_is_one_under_all_their_names_and_is_removed_under_all(team, se
     set_clock("2026-08-10")
     seats = [(row["month"], row["seats"]) for row in chargeback(central)]
     assert seats == [("2026-05", 1), ("2026-06", 1)]
-    for table in ("aliases", "plan_seats", "bill_owners", "removal_days", "machine_coverage"):
+    lists = ("aliases", "alias_entries", "plan_seats", "bill_owners", "removal_days")
+    for table in (*lists, "machine_coverage"):
         assert not {"zelda", "z@acme.example"} & {
             v for r in central.rows(f"from {table}") for v in map(str, r.values())
         }

@@ -12,7 +12,6 @@ from usage_assets.load import load
 from usage_assets_tests.simulation import steps
 from usage_assets_tests.simulation.bill import bill, differences, statement
 from usage_assets_tests.simulation.company import (
-    ADDRESSES,
     CENTRAL,
     INVOICE_USD,
     MONTH,
@@ -76,13 +75,9 @@ def check(company, machine):
         afresh = _derived_afresh(ledger) if machine.is_derived_afresh else events
         outcomes = ledger.rows("from call_outcomes where pull_request is not null")
     calls = due(company, machine)
-    # A laptop has no aliases.
-    names = {address: person for person, address in ADDRESSES.items() if machine.person}
     rows = (
         (
-            (names.get(event["person"], event["person"]) or machine.person or "nobody").partition(
-                "."
-            )[0],
+            (event["person"] or machine.person or "nobody").partition(".")[0],
             *map(event.get, _BILLED),
         )
         for event in events

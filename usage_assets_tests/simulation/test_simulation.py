@@ -60,6 +60,10 @@ STORIES["a row of a database last changes under a slow clock"] = [
     *("begin ana-1 goose-300", "write goose-300 goose 1", "load ana-1", "set_clock ana-1 -5"),
     *("write goose-300 goose 2", "set_clock ana-1 0"),
 ]
+STORIES["a laptop with an imported day imports the same calls under an alias"] = [
+    *("begin bo-1 ccusage_day-29030", "proxy ccusage_day-29030 by-address"),
+    *("write ccusage_day-29030 proxy 9", "load central", "import bo-1 central"),
+]
 STORIES["kept"] = [line for story in KEPT.values() for line in story.strip().split("\n")]
 for number, shape in enumerate(SHAPES, start=500):
     name = f"{shape}-{number}1"

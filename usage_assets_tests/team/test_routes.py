@@ -151,3 +151,31 @@ def test_a_removal_takes_imported_copies_and_the_name_in_voids(team):
 
     assert central.events() == []
     assert "zzana" not in str(central.rows("from voids"))
+
+
+def test_aliases_travel_by_import_and_an_older_copy_brings_none_back(team):
+    def people_after_importing(folder, settings=""):
+        assert (bo := team.laptop("bo", settings=settings)).invoke("import", folder).exit_code == 0
+        return [row["person"] for row in bo.rows("select person from usage_events")]
+
+    team.push("alind", "A")
+    (central := team.central('aliases.ana = ["alind"]')).catch_up()
+    stale = shutil.copytree(central.home.path, team.root / "stale")
+    assert people_after_importing(stale) == ["ana"]
+    assert people_after_importing(stale, 'aliases.lind = ["alind"]') == ["lind"]
+    assert people_after_importing(stale, 'aliases.anna = ["ana"]') == ["anna"]
+    assert people_after_importing(stale) == ["ana"]
+
+    team.central().catch_up()
+
+    assert people_after_importing(central.home.path) == ["alind"]
+    assert people_after_importing(stale) == ["alind"]
+
+
+def test_a_central_install_takes_no_alias_from_an_import(team):
+    team.push("ana", "A")
+    (bo := team.laptop("bo", settings='aliases.bo = ["ana"]')).catch_up()
+
+    assert team.central().invoke("import", bo.home.path).exit_code == 0
+
+    assert team.people() == {"A": "ana"}

@@ -23,6 +23,7 @@ KEYS = {
     "closings": ("recorded_at",),
     "closed_charges": ("recorded_at", "line"),
     "people_entries": ("seen_at", "person"),
+    "alias_entries": ("name", "stated_at", "is_withdrawn"),
     "removal_days": ("name_key", "last_day"),
 }
 # Filled from the logs along with the calls, so a loss is told in calls alone.
@@ -39,6 +40,7 @@ DECISIONS = {
     "bill_withdrawals",
     "closings",
     "people_entries",
+    "alias_entries",
     "removal_days",
 }
 # How far each source has been read. Emptied when the archive may lack rows, to read it all again.

@@ -10,7 +10,17 @@ create table people_entries (
 -- Part of the archive: the last day of each removed person, by the digest of each of their names.
 create table removal_days (name_key varchar not null, person_key varchar not null, last_day date not null);
 
--- These two follow the config and people_entries: each load brings them up to date.
+-- Part of the archive: each alias that an install has stated. It holds until the same row is added
+-- again as withdrawn.
+create table alias_entries (
+    name varchar not null,
+    person varchar not null,
+    stated_at timestamp not null,
+    is_withdrawn boolean not null,
+    imported_from varchar
+);
+
+-- These two follow the config and the entries: each load brings them up to date.
 
 -- Each further name of a person.
 create table aliases (name varchar not null, person varchar not null);
