@@ -64,6 +64,10 @@ STORIES["a laptop with an imported day imports the same calls under an alias"] =
     *("begin bo-1 ccusage_day-29030", "proxy ccusage_day-29030 by-address"),
     *("write ccusage_day-29030 proxy 9", "load central", "import bo-1 central"),
 ]
+STORIES["only the laptop's own record of a call has its branch"] = [
+    *("begin bo-1 claude_pull_request-29581", "proxy claude_pull_request-29581 named"),
+    *("load central", "import bo-1 central", "write claude_pull_request-29581 later 1"),
+]
 STORIES["kept"] = [line for story in KEPT.values() for line in story.strip().split("\n")]
 for number, shape in enumerate(SHAPES, start=500):
     name = f"{shape}-{number}1"

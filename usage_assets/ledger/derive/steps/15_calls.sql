@@ -5,6 +5,7 @@ with chosen as (
         provider,
         call_id,
         min(ts) as first_ts,
+        min(git_branch) as git_branch,
         min(thread_id) as thread_id,
         min(thread_kind) as thread_kind,
         min(subagent_type) as subagent_type,
@@ -56,11 +57,8 @@ select
     original.account,
     coalesce(root.ancestor_id, original.session_id) as session_id,
     coalesce(root_session.project, own_session.project, directories.project, 'unknown') as project,
-    -- A push may leave out the branch that this machine's own record has.
-    coalesce(
-        original.git_branch,
-        if(original.machine is not null and largest.machine is null, largest.git_branch, null)
-    ) as git_branch,
+    -- A push or telemetry may leave out the branch that another record has.
+    coalesce(original.git_branch, chosen.git_branch) as git_branch,
     original.is_subagent or coalesce(own_session.is_subagent, false) as in_subagent,
     -- A compaction reads its thread's context. Other side calls have their own.
     concat_ws(
