@@ -1,7 +1,7 @@
 {#
-    A mart is replaced a unit at a time: a day, a session or a project. A unit is stale if the
-    run's days touch it, or if a load after the mart's watermark changed it. The model begins with
-    mart(), and reads its events through stale_events().
+    A mart is replaced a unit at a time: a day, a session or a project. A unit is stale if a
+    load after the mart's watermark changed it, or if the days that a run rechecks touch it. The
+    model begins with mart(), and reads its events through stale_events().
 #}
 
 {# With `adds_up`, each run checks that its measures() sum to those of all events. #}

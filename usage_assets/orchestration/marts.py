@@ -34,6 +34,7 @@ _PERIODS = {
 
 class Building(dg.Config):
     full_refresh: bool = Field(False, description="Build each mart again from all events.")
+    recheck: bool = Field(True, description="Build all of the run's days, not only what is new.")
 
 
 class _Translator(DagsterDbtTranslator):
@@ -104,9 +105,10 @@ def definitions(project: Project, partitions: dg.DailyPartitionsDefinition) -> d
             # Their checks have a step of their own. Here they hold back the user's models.
             chosen += of_sources.values()
         results: list[Any] = []
+        recheck = days if config.recheck else None
         with as_failure(), warnings_to(context), locked(warehouse.home):
             built = building.build(
-                project, warehouse.ledger, models, chosen, days, whole=config.full_refresh
+                project, warehouse.ledger, models, chosen, recheck, whole=config.full_refresh
             )
             with warehouse.ledger() as ledger:
                 for key, name in names.items():
