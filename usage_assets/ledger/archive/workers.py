@@ -38,8 +38,8 @@ def read_files(tasks: list[Task], folder: Path) -> Generator[Part, None, None]:
         running: deque[Future] = deque()
         while groups or running:
             unfinished = sum(not future.done() for future in running)
-            # This process keeps a worker's share of what is left, so that all finish together.
-            while unfinished < min(PARTS_AHEAD, len(groups) - 1) * workers:
+            # Workers start late, so each is given less than this process keeps.
+            while unfinished < min(PARTS_AHEAD, (len(groups) + 1) // 2) * workers:
                 running.append(pool.submit(read_part, groups.popleft(), next(paths)))
                 unfinished += 1
             if running and (running[0].done() or not groups):
