@@ -11,7 +11,7 @@ usage_marts:
         - path: "{{ env_var('USAGE_ASSETS_WAREHOUSE') }}"
           alias: warehouse
           options:
-            # As the ledger attaches it. With another size, a checkpoint rewrites the archive.
+            # No more than the ledger's own. With a larger size, a checkpoint rewrites the archive.
             row_group_size: 16384
       config_options:
         autoinstall_known_extensions: false

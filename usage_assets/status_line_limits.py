@@ -36,10 +36,10 @@ class StatusLineLimits:
         if not (paths := sorted(filter(Path.is_file, ledger.home.status_line_limits.glob(_NAMES)))):
             return Ingested()
         found = find_roots(ledger.config)
-        ledger.db.execute("create or replace temp table told as from limit_readings limit 0")
+        ledger.execute("create or replace temp table told as from limit_readings limit 0")
         insert_rows(ledger, "told", [row for path in paths for row in _rows(path, found)])
         with ledger.transaction():
-            ledger.db.execute(
+            ledger.execute(
                 "insert into limit_readings from told anti join limit_readings using (record_key)"
             )
         for path in paths:

@@ -23,7 +23,7 @@ def destinations(config: Alerts) -> dict[str, str]:
 
 def open_problems(ledger: Ledger) -> list[Finding]:
     """As of the last check."""
-    rows = ledger.db.execute(
+    rows = ledger.execute(
         "select check_name, subject, status, detail, severity, day, episode from alerts "
         "where is_open order by alert_id"
     )
@@ -41,7 +41,7 @@ def raise_alerts(ledger: Ledger, findings: Sequence[Finding]) -> None:
     news = [finding for key, finding in current.items() if key not in known]
     news += _recoveries(ended, findings)
     if ended:
-        ledger.db.execute(
+        ledger.execute(
             "update alerts set is_open = false where list_contains(?, alert_id)",
             [[alert["alert_id"] for alert in ended]],
         )
@@ -60,7 +60,7 @@ def undelivered(ledger: Ledger) -> list[Alert]:
         if not alert["is_open"] and set(alert["owed_to"]) <= set(wanted):
             wanted = alert["owed_to"]
         if wanted != alert["owed_to"]:
-            ledger.db.execute(
+            ledger.execute(
                 "update alerts set owed_to = ? where alert_id = ?", [wanted, alert["alert_id"]]
             )
         if wanted:
@@ -69,7 +69,7 @@ def undelivered(ledger: Ledger) -> list[Alert]:
 
 
 def mark_delivered(ledger: Ledger, alert: Alert, destination: str) -> None:
-    ledger.db.execute(
+    ledger.execute(
         "update alerts set delivered_to = list_append(delivered_to, $to), "
         "owed_to = [other for other in owed_to if other != $to] where alert_id = $id",
         {"to": destination, "id": alert["alert_id"]},

@@ -45,7 +45,7 @@ def volume_of_agents(ledger: Ledger, today: date, since: datetime) -> Iterator[F
     now: dict[str, Series] = defaultdict(list)
     before: dict[str, Series] = defaultdict(list)
     restated: dict[str, set[date]] = defaultdict(set)
-    rows = ledger.db.execute(_DAYS, {"today": today, "since": since}).fetchall()
+    rows = ledger.execute(_DAYS, {"today": today, "since": since}).fetchall()
     for provider, day, events, cost, events_before, cost_before in rows:
         now[provider].append((day, events, cost))
         if events_before is None:

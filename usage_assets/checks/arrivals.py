@@ -81,7 +81,7 @@ def judge_arrivals(
 
 
 def batches_of_agent(ledger: Ledger, provider: str, since: datetime) -> list[Batch]:
-    return ledger.db.execute(
+    return ledger.execute(
         "select loaded_at, count(distinct match_key) from raw_messages "
         "where loaded_at >= $1 and provider = $2 and role = 'call' group by loaded_at union all "
         "select loaded_at, calls from lake_arrivals where loaded_at >= $1 and provider = $2 "

@@ -56,7 +56,7 @@ def classify_loads(ledger: Ledger, zone: str) -> None:
     if latest:
         rule = ledger.config.checks.backfill
         limits = {"old_after_days": rule.old_after_days, "min_old_share": rule.min_old_share}
-        ledger.db.execute(_CLASSIFY, {"after": after, "zone": zone} | limits)
+        ledger.execute(_CLASSIFY, {"after": after, "zone": zone} | limits)
         ledger.set_state(classified_load=latest)
 
 
@@ -76,7 +76,7 @@ def backfills(ledger: Ledger, since: datetime) -> Iterator[Finding]:
 
 
 def restated_days(ledger: Ledger, since: datetime) -> Iterator[Finding]:
-    for row in ledger.db.execute(_RESTATED, [since]).fetchall():
+    for row in ledger.execute(_RESTATED, [since]).fetchall():
         provider, day, causes, events_before, events, cost_before, cost, lag = row
         detail = (
             f"{causes} after {duration(timedelta(seconds=lag))}: "

@@ -15,7 +15,7 @@ def as_row(finding: Finding) -> dict[str, object]:
 
 def store_changes(ledger: Ledger, findings: Sequence[Finding]) -> None:
     """Log what differs from the last check, so that frequent checks cost no space."""
-    latest = ledger.db.execute(
+    latest = ledger.execute(
         "select check_name, subject, day, expected_at, arg_max(status, rowid) "
         "from check_results group by all"
     )

@@ -2,11 +2,12 @@
 
 from datetime import date, datetime
 
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.marts.freshness import days_changed_since
 from usage_assets.reports.columns import SUMS
 from usage_assets.reports.dimensions import ATTRIBUTES, JOINED
-from usage_assets.reports.filters import Filters, as_json, select
+from usage_assets.reports.filters import Filters, select
 
 # DuckDB reclaims deleted rows in memory only when their table is replaced.
 MOST_DELETED_ROWS = 200_000
@@ -37,8 +38,8 @@ class Rollup:
     def update(self, ledger: Ledger) -> bool:
         """Copy what has changed since the last call, whichever process loaded it. True if any."""
         for table in ("aliases", *(table for table, _ in JOINED.values())):
-            ledger.db.execute(f"create or replace table memory.{table} as from {table}")
-        [(last_change, is_same_history)] = ledger.db.execute(
+            ledger.execute(f"create or replace table memory.{table} as from {table}")
+        [(last_change, is_same_history)] = ledger.execute(
             _LAST_CHANGE, self._last_change or (None, None)
         ).fetchall()
         if has_changed := last_change is None or last_change != self._last_change:
@@ -53,15 +54,15 @@ class Rollup:
     def _copy_all(self, ledger: Ledger) -> None:
         sums = _SUMS.format(condition="true")
         # A login reads only some people's rows.
-        ledger.db.execute(
+        ledger.execute(
             f"create or replace table memory.usage_events as {sums} order by person, day"
         )
         self._deleted = 0
 
     def _copy_days(self, ledger: Ledger, days: list[date]) -> None:
-        chosen = {"first": min(days), "days": as_json(days)}
+        chosen = {"first": min(days), "days": to_json(days)}
         with ledger.transaction():
             delete = f"delete from memory.usage_events where {_ON_DAYS}"
             self._deleted += ledger.value(delete, chosen)
             sums = _SUMS.format(condition=_ON_DAYS)
-            ledger.db.execute(f"insert into memory.usage_events {sums}", chosen)
+            ledger.execute(f"insert into memory.usage_events {sums}", chosen)

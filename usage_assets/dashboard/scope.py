@@ -99,10 +99,10 @@ def ledger_seen_by(
             return
         for table in filter(str.isidentifier, tables.listed(ledger.db)):
             rows = f"from warehouse.{table} where {table in _PUBLIC_TABLES}"
-            ledger.db.execute(f"create temp view {tables.quoted(table)} as {rows}")
-        ledger.db.execute(_ATTACH_NOTHING)
+            ledger.execute(f"create temp view {tables.quoted(table)} as {rows}")
+        ledger.execute(_ATTACH_NOTHING)
         _narrow(ledger.db, "warehouse", "view", viewer, whole)
-        ledger.db.execute(_OUTCOMES)
+        ledger.execute(_OUTCOMES)
         yield structs.replace(ledger, config=_public(whole.config))
 
 

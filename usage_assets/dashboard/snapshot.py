@@ -81,7 +81,7 @@ def take_snapshot(
         coverage=by_membership(ledger, coverage(ledger)),
         cards=cards,
         warnings=[*filter(None, [mistake]), *left_out(cards), *map(str, warnings(ledger, []))],
-        aliases=dict(ledger.db.execute("select name, person from aliases").fetchall()),
+        aliases=dict(ledger.execute("select name, person from aliases").fetchall()),
         health=_health(ledger) | {"files": len(found.files)},
         config_file=storable(str(ledger.home.config)),
         searched=None if shown.choices["provider"] else searched,

@@ -31,7 +31,7 @@ _RECORDS_AND_EVENTS = """
 
 
 def warehouse(ledger: Ledger) -> Finding:
-    [(events, first, last)] = ledger.db.execute(
+    [(events, first, last)] = ledger.execute(
         "select count(*), min(day), max(day) from usage_events"
     ).fetchall()
     days = f" from {first} to {last}" if events else ""
@@ -43,7 +43,7 @@ def warehouse(ledger: Ledger) -> Finding:
 
 
 def counting(ledger: Ledger) -> Iterator[Finding]:
-    for provider, read, archived, events in ledger.db.execute(_RECORDS_AND_EVENTS).fetchall():
+    for provider, read, archived, events in ledger.execute(_RECORDS_AND_EVENTS).fetchall():
         # The archive takes an exact copy once, and keeps the records of logs that are gone.
         records = max(read, archived)
         collapsed = max(records - events, 0)
@@ -51,7 +51,7 @@ def counting(ledger: Ledger) -> Iterator[Finding]:
         if collapsed:
             detail += f"; {collapsed:,} duplicate or not billable"
         yield Finding("counting", provider, "ok", detail, count=collapsed)
-    for provider, caveat, events in ledger.db.execute(
+    for provider, caveat, events in ledger.execute(
         "select provider, caveat, count(*) from usage_events where caveat is not null "
         "group by all order by all"
     ).fetchall():
@@ -102,7 +102,7 @@ def team(ledger: Ledger) -> Iterator[Finding]:
 
 def _out_of_range(ledger: Ledger) -> Iterator[Finding]:
     start = ledger.config.start_date
-    [(early, first, late, last)] = ledger.db.execute(
+    [(early, first, late, last)] = ledger.execute(
         "select count_if(day < ?), min(day), count_if(day > ?), max(day) from usage_events",
         [start, today(ledger_zone(ledger))],
     ).fetchall()

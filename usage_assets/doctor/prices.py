@@ -76,7 +76,7 @@ def _clouds(ledger: Ledger) -> Iterator[Finding]:
 def _unmatched(ledger: Ledger, name: str) -> str:
     from difflib import get_close_matches
 
-    models = ledger.db.execute("select distinct model from rates").fetchall()
+    models = ledger.execute("select distinct model from rates").fetchall()
     near = get_close_matches(name, [model for (model,) in models], n=1)
     advice = f" Did you mean {near[0]!r}?" if near else ""
     return f"{name!r} under [prices] in {config_file()} matches no model in the ledger.{advice}"

@@ -62,7 +62,7 @@ def purge(
         return removed
     with FileLock(home.own("purge.lock")):
         with open_ledger(home, config) as ledger:
-            ledger.db.execute(
+            ledger.execute(
                 "insert into purges values (?, null, 'running', map(?, ?), map(), null, null)",
                 [started, list(retention), list(retention.values())],
             )
@@ -101,7 +101,7 @@ def _log_end(
 ) -> None:
     outcome = ["error" if failure else "ok", list(removed), list(removed.values()), freed, failure]
     with open_ledger(home, config) as ledger:
-        ledger.db.execute(
+        ledger.execute(
             "update purges set finished_at = ?, status = ?, removed = map(?, ?), bytes_freed = ?, "
             "error = ? where rowid = (select max(rowid) from purges)",
             [clock.now(), *outcome],

@@ -50,6 +50,6 @@ def _growth(ledger: Ledger, source: Source, progress: Progress | None) -> tuple[
     for sources in (local_sources(ledger.config), [source, Roster(ledger.config)]):
         load(ledger, sources, progress=progress)
         query = "select count(*), coalesce(sum(cost_usd), 0) from usage_events"
-        totals += ledger.db.execute(query).fetchall()
+        totals += ledger.execute(query).fetchall()
     (events_before, cost_before), (events, cost) = totals
     return events - events_before, cost - cost_before

@@ -35,8 +35,8 @@ class DailyTotals:
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         zone = ledger_zone(ledger)
-        ledger.db.execute(_STAGE)
-        blank = dict.fromkeys(name for name, *_ in ledger.db.execute("from staged").description)
+        ledger.execute(_STAGE)
+        blank = dict.fromkeys(name for name, *_ in ledger.execute("from staged").description)
         insert_rows(ledger, "staged", [blank | self._row(total, zone) for total in self.totals])
         with ledger.transaction():
             return Ingested(files=1, messages=archive_staged(ledger))
@@ -44,7 +44,7 @@ class DailyTotals:
     def notes(self, ledger: Ledger) -> list[str]:
         """What became of each agent's days."""
         query = "select distinct provider, day from usage_events where grain = 'day'"
-        standing = set(ledger.db.execute(query).fetchall())
+        standing = set(ledger.execute(query).fetchall())
         notes = []
         for provider in sorted({total.provider for total in self.totals}):
             days = {(provider, total.day) for total in self.totals if total.provider == provider}

@@ -150,11 +150,11 @@ def _contents(ledger: Ledger, table: str) -> Contents:
     table = quoted(table)
     columns = [
         '"{0}"::{1} as "{0}"'.format(name.replace('"', '""'), _PORTABLE_TYPES.get(kind, kind))
-        for name, kind, *_ in ledger.db.execute(f"describe {table}").fetchall()
+        for name, kind, *_ in ledger.execute(f"describe {table}").fetchall()
         if name != "match_key"
     ]
     day = "day::varchar" if _DAY_COLUMN in columns else f"'{WHOLE}'"
-    digests = ledger.db.execute(
+    digests = ledger.execute(
         f"select {day}, count(*) || ':' || sum(hash(whole_row)) "
         f"from (select {', '.join(columns)} from {table}) as whole_row "
         "group by all having count(*) > 0"

@@ -48,7 +48,7 @@ def counted_by_kind(ledger: Ledger) -> dict[str, int]:
 def outages(ledger: Ledger) -> dict[str, str]:
     """By source, why it could not be read the last time that it was tried."""
     query = "select subject, error from faults where stage = 'outage' order by subject"
-    found = dict(ledger.db.execute(query).fetchall())
+    found = dict(ledger.execute(query).fetchall())
     if not ledger.config.team.source:
         found.pop("team", None)  # It has left the config.
     return found

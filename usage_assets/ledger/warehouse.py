@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import duckdb
 import msgspec
@@ -21,6 +22,8 @@ from usage_assets.ledger.store.lock import exclusive
 _MOST_BYTES_TO_REPLAY = 12_000
 # One person's queries are so small that a second thread slows them: a load of one call by 25 ms.
 _MOST_BYTES_FOR_ONE_THREAD = 64 << 20
+# A company's archive is long, and each row group costs memory and time in every scan of it.
+_TEAM_ROW_GROUP_SIZE = 32768
 
 logger = logging.getLogger(__name__)
 
@@ -100,12 +103,14 @@ def _opened(
         stamps = _stamps(home)
         is_small = stamps[0][0] < _MOST_BYTES_FOR_ONE_THREAD and not config.team.source
         engine.execute("set threads = 1" if is_small else "reset threads")
+        rows = _TEAM_ROW_GROUP_SIZE if config.team.source else database.ROW_GROUP_SIZE
+        attach = partial(attached, engine, home.warehouse, f"read_only {read_only}", rows=rows)
         with ExitStack() as stack:
-            db = stack.enter_context(attached(engine, home.warehouse, f"read_only {read_only}"))
+            db = stack.enter_context(attach())
             if (version := schema.version(db, home.warehouse)) < schema.FORMAT:
                 stack.close()
                 _migrate(engine, home, version)
-                db = stack.enter_context(attached(engine, home.warehouse, f"read_only {read_only}"))
+                db = stack.enter_context(attach())
             state = inventory.state_of(db)
             if inventory.is_foreign(state, known):
                 raise _LostError("had been replaced by another warehouse")

@@ -86,7 +86,7 @@ def record_read(ledger: Ledger, versions: Mapping[str, str]) -> None:
 
 def pending(ledger: Ledger, days: Days) -> dict[date, Changes]:
     """What has happened to the events of each of `days` since it was last materialized."""
-    rows = ledger.db.execute(
+    rows = ledger.execute(
         "select day, sum(inserted), sum(updated), sum(removed) from pending_changes "
         "where day between ? and ? group by day order by day",
         days,
@@ -95,9 +95,7 @@ def pending(ledger: Ledger, days: Days) -> dict[date, Changes]:
 
 
 def changes_after(ledger: Ledger, load: int) -> Changes:
-    rows = ledger.db.execute(
-        "select inserted, updated, removed from loads where load_id > ?", [load]
-    )
+    rows = ledger.execute("select inserted, updated, removed from loads where load_id > ?", [load])
     return summed(Changes(*row) for row in rows.fetchall())
 
 
@@ -124,7 +122,7 @@ def as_runs(days: Iterable[date]) -> list[Days]:
 
 def settle(ledger: Ledger, days: Days) -> None:
     """After a run of every mart, forget the changes of `days` and of days with no partition."""
-    ledger.db.execute(
+    ledger.execute(
         "delete from pending_changes where load_id <= (select min(load_id) from mart_watermark) "
         "and (day between ? and ? or day not between ? and ?)",
         [*days, *partition_days(ledger.home, ledger.config)],
@@ -133,7 +131,7 @@ def settle(ledger: Ledger, days: Days) -> None:
 
 def days_changed_since(ledger: Ledger, seen: int) -> list[date] | None:
     """The days that loads after `seen` changed, or None if a run has made them forgotten."""
-    [(is_known, days)] = ledger.db.execute(
+    [(is_known, days)] = ledger.execute(
         """
         select
             not exists (from mart_watermark where load_id > $seen) and not exists (
@@ -148,7 +146,7 @@ def days_changed_since(ledger: Ledger, seen: int) -> list[date] | None:
 
 def built(ledger: Ledger) -> set[str]:
     """The models that have a watermark. Any other is built from nothing."""
-    return {mart for (mart,) in ledger.db.execute("select mart from mart_watermark").fetchall()}
+    return {mart for (mart,) in ledger.execute("select mart from mart_watermark").fetchall()}
 
 
 def record_built(ledger: Ledger, models: list[str]) -> None:
@@ -156,7 +154,7 @@ def record_built(ledger: Ledger, models: list[str]) -> None:
     row = [models, ledger.state().load, clock.now()]
     with ledger.transaction():
         _forget(ledger, models)
-        ledger.db.execute("insert into mart_watermark select unnest(?::varchar[]), ?, ?", row)
+        ledger.execute("insert into mart_watermark select unnest(?::varchar[]), ?, ?", row)
 
 
 def outdate(ledger: Ledger, *incremental_models: str) -> None:
@@ -171,12 +169,12 @@ def outdate(ledger: Ledger, *incremental_models: str) -> None:
 
 def _forget(ledger: Ledger, models: Iterable[str]) -> None:
     delete = "delete from mart_watermark where list_contains(?::varchar[], mart)"
-    ledger.db.execute(delete, [list(models)])
+    ledger.execute(delete, [list(models)])
 
 
 def lagging_marts(ledger: Ledger) -> dict[str, int]:
     """For each model that is behind the events, by how many days."""
-    lagging = ledger.db.execute(
+    lagging = ledger.execute(
         """
         select mart, count(distinct day)
         from mart_watermark

@@ -58,7 +58,7 @@ def drop(ledger: Ledger, models: Iterable[str]) -> None:
     kinds += "where table_catalog = current_database() and table_name = ?"
     for model in models:
         kind = "view" if ledger.value(kinds, [model]) == "VIEW" else "table"
-        ledger.db.execute(f"drop {kind} if exists {quoted(model)}")
+        ledger.execute(f"drop {kind} if exists {quoted(model)}")
 
 
 def take_back(ledger: Ledger, tables: Sequence[str]) -> list[str]:
@@ -67,17 +67,17 @@ def take_back(ledger: Ledger, tables: Sequence[str]) -> list[str]:
     # A notebook may hold the file itself.
     with suppress(FileNotFoundError, duckdb.IOException):
         copyfile(ledger.home.marts, copy)
-        ledger.db.execute(f"attach {_literal(copy)} as last_good (read_only)")
+        ledger.execute(f"attach {_literal(copy)} as last_good (read_only)")
         try:
             for table in tables:
                 with suppress(duckdb.CatalogException), ledger.transaction():
                     drop(ledger, [table])
-                    ledger.db.execute(
+                    ledger.execute(
                         f"create table {quoted(table)} as from last_good.{quoted(table)}"
                     )
                     taken.append(table)
         finally:
-            ledger.db.execute("detach last_good")
+            ledger.execute("detach last_good")
     copy.unlink(missing_ok=True)
     return taken
 
@@ -93,11 +93,11 @@ def publish(ledger: Ledger, tables: Sequence[str]) -> None:
     for leftover in draft.parent.glob(f"{draft.name}*"):
         leftover.unlink()
     # BI tools carry a DuckDB that is years older than ours.
-    ledger.db.execute(f"attach {_literal(draft)} as draft (storage_version 'v1.0.0')")
+    ledger.execute(f"attach {_literal(draft)} as draft (storage_version 'v1.0.0')")
     with ledger.transaction():
         for table in map(quoted, tables):
-            ledger.db.execute(f"create table draft.{table} as from {table}")
-    ledger.db.execute("checkpoint draft; detach draft")
+            ledger.execute(f"create table draft.{table} as from {table}")
+    ledger.execute("checkpoint draft; detach draft")
     draft.chmod(0o600)
     published = None
     try:

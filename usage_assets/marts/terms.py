@@ -81,7 +81,7 @@ class _People(NamedTuple):
 
     @classmethod
     def of(cls, ledger: Ledger, has_bills: bool) -> "_People":
-        [found] = ledger.db.execute(_PEOPLE, {"has_bills": has_bills}).fetchall()
+        [found] = ledger.execute(_PEOPLE, {"has_bills": has_bills}).fetchall()
         aliases, last_days, removed, teams, names = (each or [] for each in found)
         return cls(dict(aliases), dict(last_days), dict(removed), teams, names)
 
@@ -92,7 +92,7 @@ class _People(NamedTuple):
 def sync_terms(ledger: Ledger) -> None:
     """Store the config's terms, and move the edition if anything that money rests on has."""
     config = ledger.config
-    [(stored, imports, closings)] = ledger.db.execute(_STORED).fetchall()
+    [(stored, imports, closings)] = ledger.execute(_STORED).fetchall()
     if imports or closings:
         money_signal(ledger.home).touch()
     else:
@@ -119,7 +119,7 @@ def sync_terms(ledger: Ledger) -> None:
     }
     with ledger.transaction():
         for table, rows in tables.items():
-            ledger.db.execute(f"delete from {table}")
+            ledger.execute(f"delete from {table}")
             insert_rows(ledger, table, rows)
         freshness.outdate(ledger)
 

@@ -16,9 +16,9 @@ class Tickets:
         return " ".join(self.keys)
 
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
-        if sorted(key for (key,) in ledger.db.execute("from ticket_keys").fetchall()) != self.keys:
+        if sorted(key for (key,) in ledger.execute("from ticket_keys").fetchall()) != self.keys:
             with ledger.transaction():
-                ledger.db.execute("delete from ticket_keys")
+                ledger.execute("delete from ticket_keys")
                 insert_rows(ledger, "ticket_keys", [{"key": key} for key in self.keys])
                 freshness.outdate(ledger)
         return Ingested()

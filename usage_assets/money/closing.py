@@ -42,7 +42,7 @@ def close(ledger: Ledger, month: date, *, force: bool = False, reason: str | Non
     if months.following(month) > today(ledger_zone(ledger)):
         raise UserError(f"{month:%Y-%m} has not ended yet, so it cannot be closed.")
     postings = models.query("from postings where month = ?", "postings")
-    ledger.db.execute(f"create or replace temp table closing as {postings}", [month])
+    ledger.execute(f"create or replace temp table closing as {postings}", [month])
     # Closing it freezes the corrections that late bills have made too.
     corrected = {late for _, late in late_bills(ledger) if late < month}
     disputed = {
@@ -69,7 +69,7 @@ def reopen(ledger: Ledger, month: date, reason: str | None = None) -> Row:
     """Let the month follow the ledger again. What was frozen stays on record."""
     if month not in closed_months(ledger):
         raise UserError(f"{month:%Y-%m} is not closed.")
-    [(charged, corrected_in)] = ledger.db.execute(
+    [(charged, corrected_in)] = ledger.execute(
         models.query(
             """
             select
@@ -102,7 +102,7 @@ def _obstacles(ledger: Ledger, month: date) -> dict[str, str]:
         found[f"{counted(len(silent), 'machine')} missing or silent since before its end"] = (
             f"{', '.join(silent[:10])}. Have them push, or list them in [team] retired_machines."
         )
-    [(unpriced, names)] = ledger.db.execute(
+    [(unpriced, names)] = ledger.execute(
         "select sum(unpriced_events), list(distinct item order by item) from closing "
         "where unpriced_events > 0"
     ).fetchall()
@@ -119,6 +119,6 @@ def _record(ledger: Ledger, month: date, reason: str | None, record: Row) -> Row
     with ledger.transaction():
         insert_rows(ledger, "closings", [record])
         if record["action"] == "closed":
-            ledger.db.execute(f"insert into closed_charges by name {_FREEZE}", {"at": at})
+            ledger.execute(f"insert into closed_charges by name {_FREEZE}", {"at": at})
     sync_terms(ledger)
     return history(ledger)[-1]

@@ -43,7 +43,7 @@ def rate_of(
 
 def monthly_rates(ledger: Ledger, currency: str, wanted: set[str]) -> dict[str, Decimal]:
     """For months named as 2026-05. A closed one keeps the rate that it closed with."""
-    frozen = dict(ledger.db.execute(models.query(_FROZEN_RATES, "closed_months")).fetchall())
+    frozen = dict(ledger.execute(models.query(_FROZEN_RATES, "closed_months")).fetchall())
     return {
         month: rate_of(ledger, currency, months.last_day(months.named(month)), frozen.get(month))
         for month in sorted(wanted)

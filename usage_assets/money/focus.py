@@ -41,10 +41,10 @@ def render(ledger: Ledger, target: Target) -> tuple[bytes, Row]:
     """The file's contents, and their sums."""
     select = models.query(sql("focus"), "postings")
     values = {"zone": ledger_zone(ledger).key, "sellers": json.dumps(VENDORS)}
-    ledger.db.execute(f"create or replace temp table focus as {select}", values)
+    ledger.execute(f"create or replace temp table focus as {select}", values)
     file_format, cells = "parquet", ["*"]
     if target.name.lower().endswith(".csv"):
-        described = ledger.db.execute("describe focus").fetchall()
+        described = ledger.execute("describe focus").fetchall()
         file_format = "csv"
         cells = [
             f"{_AS_CSV.get(kind, '{}').format(name)} as {name}" for name, kind, *_ in described
@@ -52,7 +52,7 @@ def render(ledger: Ledger, target: Target) -> tuple[bytes, Row]:
     draft = ledger.home.scratch / "focus"
     try:
         rows = f"select {', '.join(cells)} from focus order by rowid"
-        ledger.db.execute(f"copy ({rows}) to ? (format {file_format})", [str(draft)])
+        ledger.execute(f"copy ({rows}) to ? (format {file_format})", [str(draft)])
         content = draft.read_bytes()
     finally:
         draft.unlink(missing_ok=True)

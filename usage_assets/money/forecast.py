@@ -98,7 +98,7 @@ def report(ledger: Ledger, filters: Filters, currency: str | None = None) -> Rep
         only={"usage_events": f"day >= '{since}'", "bill_lines": f"ts >= '{since}'"},
     )
     values = {"month": month, "last": months.last_day(month), "billed_since": billed_since}
-    [(*lists, first)] = ledger.db.execute(query, named.parameters | values).fetchall()
+    [(*lists, first)] = ledger.execute(query, named.parameters | values).fetchall()
     use, unbilled, due = (each or [] for each in lists)
     spent: dict[str, dict[date, float]] = defaultdict(dict)
     for team, on, usd in use:

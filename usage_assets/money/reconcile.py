@@ -81,7 +81,7 @@ def reconcile(ledger: Ledger, month: date) -> Reconciliation:
     within = f"ts >= '{month}' and ts < '{months.following(month)}'"
     only = {"usage_events": within, "bill_lines": within}
     query = models.query(_MONTH, "reconciliation_mart", "bill_gaps", only=only)
-    [found] = ledger.db.execute(query).fetchall()
+    [found] = ledger.execute(query).fetchall()
     rows, use, reports, gaps = (each or [] for each in found)
     foreseen = {row["seller"]: row["foreseen_usd"] for row in gaps}
     for report in reports:
@@ -122,7 +122,7 @@ def in_cents(amounts: Row) -> Row:
 
 def late_bills(ledger: Ledger) -> list[tuple[str, date]]:
     """The vendors and closed months whose bill came after the latest closing."""
-    return ledger.db.execute(models.query("from late_bills order by all", "late_bills")).fetchall()
+    return ledger.execute(models.query("from late_bills order by all", "late_bills")).fetchall()
 
 
 def disputes(ledger: Ledger, month: date) -> Iterator[tuple[str, str]]:

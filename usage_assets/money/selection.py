@@ -5,9 +5,10 @@ from datetime import date
 from typing import NamedTuple
 
 from usage_assets.errors import UserError
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports.dimensions import DIMENSIONS
-from usage_assets.reports.filters import Filters, as_json, resolve
+from usage_assets.reports.filters import Filters, resolve
 
 
 class Conditions(NamedTuple):
@@ -28,7 +29,7 @@ def conditions(
     resolved, notes = resolve(ledger.db, filters)
     return Conditions(
         {field: f"lower({field}) in (select unnest(${field}::json::varchar[]))" for field in given},
-        {field: as_json(map(str.lower, getattr(resolved, field))) for field in given},
+        {field: to_json(map(str.lower, getattr(resolved, field))) for field in given},
         notes,
     )
 

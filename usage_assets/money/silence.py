@@ -25,7 +25,7 @@ def silent_machines(ledger: Ledger, month: date) -> list[str]:
     Somebody who has never pushed counts only if they had been hired by then, and have a seat or are
     named in the config: HR's file lists accountants too.
     """
-    [known] = ledger.db.execute(_KNOWN, {"first": month, "last": months.last_day(month)}).fetchall()
+    [known] = ledger.execute(_KNOWN, {"first": month, "last": months.last_day(month)}).fetchall()
     ephemeral, aliases, last_days, hired, seated = (each or [] for each in known)
     persons, left, team = dict(aliases), dict(last_days), ledger.config.team
     named = [who for whom in team.members.values() for who in whom]

@@ -34,7 +34,7 @@ _UNMATCHED = """
 def unmatched_terms(ledger: Ledger) -> list[str]:
     has_accounts = any(each.account for each in (*ledger.config.contracts, *ledger.config.plans))
     accounts = "select lower(account) from (select distinct account from usage_events)"
-    found = ledger.db.execute(_UNMATCHED.format(accounts=accounts if has_accounts else "null"))
+    found = ledger.execute(_UNMATCHED.format(accounts=accounts if has_accounts else "null"))
     notes = [
         f"{what} for {scope} matches no call in the ledger." for what, scope in found.fetchall()
     ]

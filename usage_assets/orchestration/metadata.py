@@ -34,14 +34,12 @@ def by_day(ledger: Ledger, days: Days, rows: str, *, top_by: str = "") -> dict[d
 
     By default the preview has the dearest rows.
     """
-    kinds = {
-        name: kind for name, kind, *_ in ledger.db.execute(f"describe {rows}", days).fetchall()
-    }
+    kinds = {name: kind for name, kind, *_ in ledger.execute(f"describe {rows}", days).fetchall()}
     amounts = [name for name in _AMOUNTS if _NUMBER.match(kinds.get(name, ""))]
     top_by = top_by or (f"coalesce({amounts[0]}, 0)" if amounts else "day")
     sums = "".join(f", sum({name})::double" for name in amounts)
     shown: dict[date, Metadata] = defaultdict(lambda: {ROWS: 0, **dict.fromkeys(amounts, 0.0)})
-    for day, count, top, *totals in ledger.db.execute(
+    for day, count, top, *totals in ledger.execute(
         f"select day, count(*), max_by(_row, {top_by}, {PREVIEW_ROWS}){sums} "
         f"from ({rows}) as _row group by day",
         days,

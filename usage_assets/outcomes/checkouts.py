@@ -61,7 +61,7 @@ def look_for_landings(ledger: Ledger) -> None:
     """Call it after a load: a session's project is that of its events."""
     news = []
     oldest = {"oldest": clock.now() - PATIENCE}
-    for project, rows, first in ledger.db.execute(_OPEN, oldest).fetchall():
+    for project, rows, first in ledger.execute(_OPEN, oldest).fetchall():
         known = {Work(*work): (key, has_landed) for key, has_landed, *work in rows}
         # Without git or the folder, the answer stays unknown.
         with suppress(OSError, SubprocessError):
@@ -74,9 +74,7 @@ def look_for_landings(ledger: Ledger) -> None:
     if news:
         columns = map(list, zip(*news, strict=True))
         with ledger.transaction():
-            ledger.db.execute(
-                _STAGE, dict(zip(("keys", "verdicts", "numbers"), columns, strict=True))
-            )
+            ledger.execute(_STAGE, dict(zip(("keys", "verdicts", "numbers"), columns, strict=True)))
             archive_staged(ledger)
             freshness.outdate(ledger)
         load(ledger, [])

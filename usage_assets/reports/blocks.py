@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from usage_assets import clock
+from usage_assets.ledger.store.database import to_json
 from usage_assets.reports.dimensions import DIMENSIONS
-from usage_assets.reports.filters import Connection, Filters, Row, Selection, as_json, select
+from usage_assets.reports.filters import Connection, Filters, Row, Selection, select
 from usage_assets.tokens import TOKENS
 
 LENGTH = timedelta(hours=5)
@@ -70,7 +71,7 @@ def with_blocks(db: Connection, events: Selection, resolved: Filters) -> Selecti
             openings.append(row["ts"])
     return Selection(
         _WITH_BLOCK.format(events=_with_logged(events).sql),
-        events.parameters | {"openings": as_json(openings)},
+        events.parameters | {"openings": to_json(openings)},
     )
 
 

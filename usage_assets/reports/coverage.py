@@ -18,10 +18,10 @@ def by_membership(ledger: Ledger, machines: list[Row]) -> list[Row]:
     if not machines:
         return []
     spans = defaultdict(list)
-    for row in ledger.db.execute("from team_members order by first_day").fetchall():
+    for row in ledger.execute("from team_members order by first_day").fetchall():
         spans[row[0]].append(Membership(*row))
     query = "select person, machine from machine_coverage where is_ephemeral"
-    ephemeral, day = set(ledger.db.execute(query).fetchall()), today(ledger_zone(ledger))
+    ephemeral, day = set(ledger.execute(query).fetchall()), today(ledger_zone(ledger))
     rows = []
     for machine in machines:
         person = machine["person"]

@@ -46,7 +46,7 @@ def agreements(ledger: Ledger, span: timedelta | None = None) -> list[Agreement]
     """Over all time, or for the sessions of the `span` up to each agent's latest total."""
     if not ledger.value("select count(*) from agreements"):
         return []  # Every report asks, and this is quicker.
-    rows = ledger.db.execute(
+    rows = ledger.execute(
         """
         with recent as (
             from agreements
@@ -98,7 +98,7 @@ def unmatched_names(ledger: Ledger) -> list[str]:
     names += [alias.name for alias in prices.aliases]
     if not names or not ledger.value("select exists (from rates)"):
         return []
-    priced = ledger.db.execute(
+    priced = ledger.execute(
         "select distinct unnest([model, priced_model]) from rates "
         "where source in ('config', 'estimate')"
     ).fetchall()

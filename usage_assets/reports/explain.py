@@ -9,12 +9,13 @@ from itertools import islice
 from usage_assets import pricing
 from usage_assets.errors import UserError
 from usage_assets.ledger.derive.prices import taken_table
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.reports import causes
 from usage_assets.reports.advice import advice
 from usage_assets.reports.causes import Part
 from usage_assets.reports.columns import SUMS
-from usage_assets.reports.filters import Filters, Row, Selection, as_json, resolve, select
+from usage_assets.reports.filters import Filters, Row, Selection, resolve, select
 from usage_assets.reports.query import total
 from usage_assets.sql_files import sql
 from usage_assets.tokens import TOKEN_COSTS
@@ -148,7 +149,7 @@ def _at_standard_rates(ledger: Ledger, events: Selection, model: str) -> Decimal
     rates = pricing.rates_for(
         model, "", "standard", ledger.config.prices, table=taken_table(ledger)
     )
-    [found] = events.rows(ledger.db, f"from ({sql('reprice_calls')})", rates=as_json(rates))
+    [found] = events.rows(ledger.db, f"from ({sql('reprice_calls')})", rates=to_json(rates))
     return found["cost_usd"] if found["is_priced"] else None
 
 

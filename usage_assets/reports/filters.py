@@ -1,18 +1,18 @@
 """Which events a question is about. What the user typed is bound, never spliced."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 import duckdb
-import msgspec
 from msgspec import Struct
 
 from usage_assets.config import time_zone
 from usage_assets.config.team import label
 from usage_assets.decoding import as_typed
 from usage_assets.errors import UserError
+from usage_assets.ledger.store.database import run, to_json
 from usage_assets.reports import dates, names
 from usage_assets.reports.columns import MEASURES
 from usage_assets.reports.dimensions import ATTRIBUTES, BY_COLUMN, DIMENSIONS, OUTCOMES, Dimensions
@@ -66,7 +66,7 @@ class Selection(Struct, frozen=True):
 
     def rows(self, db: Connection, query: str, **parameters: Any) -> list[Row]:
         """Run a query in which `events` is this selection."""
-        cursor = db.execute(f"with events as ({self.sql}) {query}", self.parameters | parameters)
+        cursor = run(db, f"with events as ({self.sql}) {query}", self.parameters | parameters)
         columns = [column[0] for column in cursor.description]
         return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
@@ -139,7 +139,7 @@ def select(resolved: Filters, also: Collection[str] = (), summed: bool = False) 
         column, lookup = dimension.column, dimension.lookup
         if values := getattr(resolved, field):
             conditions.append(f"{column}::varchar in (select unnest(${field}::json::varchar[]))")
-            parameters[field] = as_json(values)
+            parameters[field] = to_json(values)
         if dimension.formula:
             columns.append(f"{dimension.formula[1]} as {column}")
         elif lookup and (values or column in also) and lookup.table not in tables:
@@ -151,11 +151,6 @@ def select(resolved: Filters, also: Collection[str] = (), summed: bool = False) 
             tables += f" left join {lookup.table} on {lookup.condition}"
     events = f"select {', '.join(columns)}, {day} as day from {tables}"
     return Selection(f"select * from ({events}) where {' and '.join(conditions)}", parameters)
-
-
-def as_json(values: Iterable[object]) -> str:
-    """A list to bind. DuckDB converts a Python list slowly, an item at a time."""
-    return msgspec.json.encode(list(values)).decode()
 
 
 def _no_match(field: str, name: str, stored: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo
 
 from usage_assets.errors import UserError
+from usage_assets.ledger.store.database import to_json
 from usage_assets.reports import blocks, outcomes
 from usage_assets.reports.columns import MEASURES
 from usage_assets.reports.dimensions import BY_COLUMN, DIMENSIONS, PERIODS
@@ -16,7 +17,6 @@ from usage_assets.reports.filters import (
     Filters,
     Row,
     Selection,
-    as_json,
     resolve,
     select,
 )
@@ -205,7 +205,7 @@ def _converted(db: Connection, events: Selection, currency: Currency) -> Selecti
         db, f"select distinct {PERIODS['month']} as month from events where cost_usd is not null"
     )
     rates = currency.rates({row["month"] for row in months})
-    bound = {"months": as_json(rates), "per_usd": as_json(rates.values())}
+    bound = {"months": to_json(rates.keys()), "per_usd": to_json(rates.values())}
     return Selection(_CONVERTED.format(events=events.sql), events.parameters | bound)
 
 

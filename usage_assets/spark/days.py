@@ -98,9 +98,7 @@ def _bucket_of(day: str, buckets: int) -> int:
 
 
 def _days(ledger: Ledger, table: str) -> set[str]:
-    return {
-        str(day) for (day,) in ledger.db.execute(f"select distinct day from {table}").fetchall()
-    }
+    return {str(day) for (day,) in ledger.execute(f"select distinct day from {table}").fetchall()}
 
 
 @contextmanager

@@ -160,7 +160,7 @@ def _note_repeats(ledger: Ledger, job: Job) -> None:
         query = (
             f"select provider, min(event_id) from (select provider, event_id {twice}) group by 1"
         )
-        for provider, event_id in ledger.db.execute(query, [plugins]).fetchall():
+        for provider, event_id in ledger.execute(query, [plugins]).fetchall():
             record_failed_rules(ledger, provider, TWICE.format(event_id))
 
 

@@ -115,8 +115,8 @@ def point_at(ledger: Ledger, folder: Folder, files: list[File], stamps: dict[str
     """Make these files the events. Call it inside a transaction."""
     query = read(folder.fetch(sorted(file.path for file in files)), stamps)
     if EVENTS in tables.listed(ledger.db):
-        ledger.db.execute("drop table usage_events")
-    ledger.db.execute(
+        ledger.execute("drop table usage_events")
+    ledger.execute(
         f"create or replace view usage_events as select * exclude (session_key) from ({query}); "
         f"create or replace view session_prompts as {_PROMPTS}"
     )

@@ -48,14 +48,14 @@ class File(NamedTuple):
 
 def listed(ledger: Ledger, kind: str) -> list[File]:
     query = "select path, size, row_count from lake_files where kind = ? order by path"
-    return list(map(File._make, ledger.db.execute(query, [kind]).fetchall()))
+    return list(map(File._make, ledger.execute(query, [kind]).fetchall()))
 
 
 def relist(ledger: Ledger, kind: str, files: Sequence[File]) -> None:
     """Call it inside a transaction."""
     ledger.db.register("files", pa.Table.from_pylist([file._asdict() for file in files], _FILES))
-    ledger.db.execute("delete from lake_files where kind = ?", [kind])
-    ledger.db.execute("insert into lake_files select ?, * from files", [kind])
+    ledger.execute("delete from lake_files where kind = ?", [kind])
+    ledger.execute("insert into lake_files select ?, * from files", [kind])
     ledger.db.unregister("files")
 
 

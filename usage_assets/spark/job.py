@@ -115,7 +115,7 @@ def take_records(ledger: Ledger, job: Job, batches: Iterable[pa.Table], statemen
     has_removals = ledger.value("select exists (from team_removals)")
     is_wanted = f"not {IS_REMOVED}" if has_removals else "true"
     values = {"collectors": job.collectors, "reused": "{}", "load": job.load_id, "now": clock.now()}
-    ledger.db.execute(sql("identity"))
+    ledger.execute(sql("identity"))
     for rows in batches:
         absent = "".join(
             f", null::{kind} as {name}"
@@ -123,7 +123,7 @@ def take_records(ledger: Ledger, job: Job, batches: Iterable[pa.Table], statemen
             if name not in rows.column_names
         )
         ledger.db.register("downloaded", rows)
-        ledger.db.execute(
+        ledger.execute(
             f"""
             with accepted as (
                 from (select * {absent} from downloaded)

@@ -52,7 +52,7 @@ def to_lake(ledger: Ledger, lake: Store) -> None:
         files = events.write(ledger.db, rows, stamps, folder, secrets.token_hex(8))
     with ledger.transaction():
         if not state.lake:
-            ledger.db.execute("insert into lake_prompts by name from session_prompts")
+            ledger.execute("insert into lake_prompts by name from session_prompts")
         # The lake may have been left before somebody was removed.
         events.update(ledger, uri=lake.uri, removals=0)
         events.point_at(ledger, folder, files, stamps)
@@ -96,5 +96,5 @@ def to_warehouse(ledger: Ledger) -> None:
 def accept_loss(ledger: Ledger) -> None:
     """Have the next load count what the team's table holds now."""
     with ledger.transaction():
-        ledger.db.execute("delete from lake_outline")
+        ledger.execute("delete from lake_outline")
         count_all_again(ledger)

@@ -22,7 +22,7 @@ def in_force(ledger: Ledger, stated: Mapping[str, str], removed: Set[str]) -> di
     A central install goes by its own alone, since they also say who may see whose use.
     """
     if removed:
-        ledger.db.execute(_FORGET)
+        ledger.execute(_FORGET)
     own = {pair for pair in stated.items() if removed.isdisjoint(map(person_key, pair))}
     known = {person: person for _, person in own} | dict(own)
     news = []

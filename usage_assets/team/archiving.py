@@ -45,11 +45,11 @@ def position(file: File, *, whole: bool) -> str:
 
 def archive(ledger: Ledger, table: Table, files: list[File], *, whole: bool) -> int:
     """Archive these files' rows, or all but calls and prompts, and count the new messages."""
-    ledger.db.execute("create or replace temp table new_pushes (push_id bigint)")
+    ledger.execute("create or replace temp table new_pushes (push_id bigint)")
     added = sum(_archive(ledger, table, batch, whole) for batch in _batches(table, files))
     if whole:
         # Only now, because one push can span batches.
-        ledger.db.execute("insert into team_pushes select distinct push_id from new_pushes")
+        ledger.execute("insert into team_pushes select distinct push_id from new_pushes")
     return added
 
 
@@ -70,7 +70,7 @@ def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table], whole: b
     with ledger.transaction():
         if marks := [file.person_key for file, rows in batch.items() if is_mark(rows)]:
             removals.remove(ledger, marks)
-        ledger.db.execute(
+        ledger.execute(
             f"""
             create or replace temp view arrived as
             from downloaded
@@ -90,7 +90,7 @@ def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table], whole: b
             removals.forget_unused_directories(ledger)
         if not whole:
             added += _note_the_rest(ledger)
-    ledger.db.execute("drop view arrived")
+    ledger.execute("drop view arrived")
     ledger.db.unregister("downloaded")
     return added
 
@@ -98,7 +98,7 @@ def _archive(ledger: Ledger, table: Table, batch: dict[File, pa.Table], whole: b
 def _note_the_rest(ledger: Ledger) -> int:
     """What checks and cost centres need to know of the calls before they are counted."""
     now = {"now": clock.now()}
-    ledger.db.execute(_ARRIVALS, now)
+    ledger.execute(_ARRIVALS, now)
     note_directories(ledger, "select project as cwd from accepted")
     ledger.set_state(unprocessed=True)
     return ledger.value("select sum(calls) from lake_arrivals where loaded_at = $now", now) or 0
@@ -113,7 +113,7 @@ def note_directories(ledger: Ledger, cwds: str) -> None:
 
 
 def _note_refused(ledger: Ledger) -> None:
-    refused = ledger.db.execute(
+    refused = ledger.execute(
         f"select person, machine, count(*), null from arrived where {_HAS_SENDER} "
         f"and not {columns.is_valid()} group by all"
     )
@@ -122,10 +122,10 @@ def _note_refused(ledger: Ledger) -> None:
 
 def _stage(ledger: Ledger, is_checked: bool, whole: bool) -> None:
     valid = "true" if is_checked else columns.is_valid()
-    ledger.db.execute(f"create or replace temp view accepted as from arrived where {valid}")
+    ledger.execute(f"create or replace temp view accepted as from arrived where {valid}")
     collectors = list(map(label, ledger.config.team.collectors))
     rows = f"from ({sql('team_records')}) where {whole} or not {STAYS} order by ts"
-    ledger.db.execute(f"create or replace temp table staged as {rows}", {"collectors": collectors})
+    ledger.execute(f"create or replace temp table staged as {rows}", {"collectors": collectors})
     if not is_checked and ledger.value(sql("drop_renamed")):
         request_rebuild(ledger, "rule_change")
 
@@ -140,7 +140,7 @@ def _withdraw_replaced(ledger: Ledger) -> bool:
             # Whose a record is decides which others it is compared with, and those are not known.
             if ledger.value(_HAS_NEW_PERSON):
                 request_rebuild(ledger, "rule_change")
-            ledger.db.execute(sql("erase_withdrawn"))
+            ledger.execute(sql("erase_withdrawn"))
             ledger.set_state(unprocessed=True)
-    ledger.db.execute("alter table staged drop replaces")
+    ledger.execute("alter table staged drop replaces")
     return has_withdrawn

@@ -69,14 +69,14 @@ def record(ledger: Ledger, check_ins: list[CheckIn]) -> None:
     now = clock.now()
     in_order = sorted(check_ins, key=lambda each: each.status.pushed_at)
     latest = {each.sender: each.status for each in in_order}
-    ledger.db.execute("create or replace temp table checked_in as from machine_coverage limit 0")
+    ledger.execute("create or replace temp table checked_in as from machine_coverage limit 0")
     rows = [
         # A laptop whose clock runs ahead must not stay fresh until that time comes.
         vars(sender) | {"last_push_at": min(s.pushed_at, now), "is_ephemeral": s.is_ephemeral}
         for sender, s in latest.items()
     ]
     insert_rows(ledger, "checked_in", rows)
-    ledger.db.execute(
+    ledger.execute(
         """
         delete from checked_in as new using machine_coverage as old
         where (old.person, old.machine) = (new.person, new.machine)
@@ -86,7 +86,7 @@ def record(ledger: Ledger, check_ins: list[CheckIn]) -> None:
         insert into machine_coverage from checked_in
         """
     )
-    ledger.db.execute(
+    ledger.execute(
         """
         delete from team_faults as fault using checked_in
         where fault.person in (checked_in.person, sha256(checked_in.person)[:16])
@@ -96,8 +96,7 @@ def record(ledger: Ledger, check_ins: list[CheckIn]) -> None:
         {"refused": REFUSED, "damaged": DAMAGED},
     )
     newest = {
-        Sender(*row)
-        for row in ledger.db.execute("select person, machine from checked_in").fetchall()
+        Sender(*row) for row in ledger.execute("select person, machine from checked_in").fetchall()
     }
     for kind in LOG_FAULTS:
         counts = ((sender, latest[sender].faults.get(kind)) for sender in newest)
@@ -145,7 +144,7 @@ def retire_labels(
                 if moved == folders[old].statuses.keys():
                     with ledger.transaction():
                         for table in ("machine_coverage", "team_faults"):
-                            ledger.db.execute(
+                            ledger.execute(
                                 f"delete from {table} where (person, machine) = (?, ?)",
                                 [old.person, old.machine],
                             )

@@ -16,18 +16,18 @@ logger = logging.getLogger(__name__)
 def hold_back(ledger: Ledger) -> None:
     """Make the view `allowed_rows` of `own_rows`, and say what it leaves out."""
     allowed = _allowed(ledger.config)
-    archived = ledger.db.execute(
+    archived = ledger.execute(
         "select distinct account from own_rows where role in ('call', 'prompt')"
     ).fetchall()
     found = {root.account for root in find_roots(ledger.config).roots}
     held = sorted(name for (name,) in archived if label(name) not in allowed)
     # A found account may have begun a session and made no call yet.
     unasked = {*held, *(name for name in found if label(name) not in allowed)}
-    ledger.db.execute(
+    ledger.execute(
         "create or replace temp table held_accounts (account) as select unnest(?::json::varchar[])",
         [json.dumps(sorted(unasked))],
     )
-    ledger.db.execute(sql("allowed_rows"))
+    ledger.execute(sql("allowed_rows"))
     if held:
         logger.warning(
             "Not sent, as the config does not say to: the usage of %s. To send it, put this "

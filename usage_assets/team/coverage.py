@@ -68,7 +68,7 @@ def coverage(ledger: Ledger) -> list[Row]:
         return []
     retired, zone = set(map(label, team.retired_machines)), ledger_zone(ledger)
     refused_after = clock.now() - timedelta(hours=team.missing_after_hours)
-    machines = ledger.db.execute(_MACHINES, {"today": today(zone), "refused_after": refused_after})
+    machines = ledger.execute(_MACHINES, {"today": today(zone), "refused_after": refused_after})
     return [
         {
             "person": person,

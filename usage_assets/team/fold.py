@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from usage_assets.lake import upkeep
 from usage_assets.lake.objects import Entry
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.sql_files import sql
 from usage_assets.team import columns
@@ -123,7 +123,7 @@ def _judged(
     is_first = not first_new and len(labels) == len(lots) == len({each[:2] for each in labels})
     values = {
         "first_new": first_new,
-        "labels": msgspec.json.encode([] if is_first else labels).decode(),
+        "labels": to_json([] if is_first else labels),
     }
     dropped = ledger.db.sql(query, params=values).to_arrow_table()
     ledger.db.unregister("lots")

@@ -29,7 +29,7 @@ def migrate(ledger: Ledger, table: Table) -> None:
     if table.format == FORMAT:
         return
     logger.info("Moving the team's table to format %s. It is safe to stop this.", FORMAT)
-    ledger.db.execute(sql("sent_ids") + sql("disguises"))
+    ledger.execute(sql("sent_ids") + sql("disguises"))
     by_person, removed = defaultdict(list), removed_keys(ledger)
     for file in table.files():
         if file.partition == file.person_key and file.person_key not in removed:
@@ -53,11 +53,11 @@ def _split_by_machine(ledger: Ledger, table: Table, files: list[File]) -> None:
 def _note_the_rest(ledger: Ledger) -> None:
     """Check-ins and rows that break the limits leave the table, and count in coverage."""
     rows = "from appended where person is not null and machine is not null"
-    latest = ledger.db.execute(
+    latest = ledger.execute(
         f"select person, machine, max(ts)::timestamp {rows} and role = 'check_in' "
         "and ts between '1970-01-01' and '3000-01-01' group by all"
     ).fetchall()
-    refused = ledger.db.execute(
+    refused = ledger.execute(
         f"select person, machine, count(*), null {rows} and role != 'check_in' "
         f"and not {columns.is_valid()} and push_id not in (from team_pushes) group by all"
     ).fetchall()

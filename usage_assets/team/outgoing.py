@@ -24,7 +24,7 @@ _PLACES = """
 
 def write_outgoing(ledger: Ledger, path: Path) -> None:
     """Write every row as Parquet, without the columns that say who sends it."""
-    ledger.db.execute(sql("sent_ids") + sql("disguises"))
+    ledger.execute(sql("sent_ids") + sql("disguises"))
     hold_back(ledger)
     _name_things(ledger)
     sent = [column for column in columns.SENT if column.name not in ("person", "machine")]
@@ -40,15 +40,15 @@ def write_outgoing(ledger: Ledger, path: Path) -> None:
         "named_accounts": json.dumps(named_accounts(ledger.config)),
         "path": str(path),
     }
-    ledger.db.execute(f"copy ({query}) to $path (format parquet)", choices)
+    ledger.execute(f"copy ({query}) to $path (format parquet)", choices)
 
 
 def _name_things(ledger: Ledger) -> None:
     team = ledger.config.team
-    places = ledger.db.execute(_PLACES).fetchall()
-    owners = ledger.db.execute("select distinct account, named_person from own_rows").fetchall()
+    places = ledger.execute(_PLACES).fetchall()
+    owners = ledger.execute("select distinct account, named_person from own_rows").fetchall()
     directories.note_home_remote(ledger)
-    of_home = {remote for (remote,) in ledger.db.execute("from home_remotes").fetchall()}
+    of_home = {remote for (remote,) in ledger.execute("from home_remotes").fetchall()}
     names: dict[str, Mapping[str, str | None]] = {
         "sent_projects": {
             own: project_name(project, None if repository in of_home else repository)
@@ -59,5 +59,5 @@ def _name_things(ledger: Ledger) -> None:
         "sent_people": {own: pseudonym("person", label(own), team) for _, own in owners if own},
     }
     for table, pairs in names.items():
-        ledger.db.execute(f"create or replace temp table {table} (own varchar, sent varchar)")
+        ledger.execute(f"create or replace temp table {table} (own varchar, sent varchar)")
         insert_rows(ledger, table, [{"own": own, "sent": sent} for own, sent in pairs.items()])

@@ -41,8 +41,8 @@ class TeamTable:
     def read(self, ledger: Ledger, *, force: bool, progress: Progress | None) -> Ingested:
         if force:
             with ledger.transaction():
-                ledger.db.execute("delete from team_files; delete from team_pushes")
-                ledger.db.execute("delete from team_faults where kind = ?", [REFUSED])
+                ledger.execute("delete from team_files; delete from team_pushes")
+                ledger.execute("delete from team_faults where kind = ?", [REFUSED])
                 if ledger.config.spark:
                     request_rebuild(ledger, ledger.state().rebuild or "new_data")
         inbox = Inbox.listed(Objects(self.store))
@@ -106,7 +106,7 @@ def _take_all(ledger: Ledger, inbox: Inbox, table: Table) -> int:
 
 
 def _positions(ledger: Ledger) -> set[str]:
-    return {path for (path,) in ledger.db.execute("from team_files").fetchall()}
+    return {path for (path,) in ledger.execute("from team_files").fetchall()}
 
 
 def _archive_unread(ledger: Ledger, inbox: Inbox, table: Table) -> int:
@@ -119,7 +119,7 @@ def _archive_unread(ledger: Ledger, inbox: Inbox, table: Table) -> int:
     added = archive(ledger, table, unread, whole=whole)
     gone = read.difference(*positions.values(), map(check_ins.position, inbox.entries))
     with ledger.transaction():
-        ledger.db.execute("delete from team_files where path in (select unnest(?))", [list(gone)])
+        ledger.execute("delete from team_files where path in (select unnest(?))", [list(gone)])
     return added
 
 
@@ -129,7 +129,7 @@ def _set_aside(ledger: Ledger, inbox: Inbox, table: Table) -> None:
         return
     senders = {partition_of(sender): sender for sender in inbox.folders()}
     known = "select person from machine_coverage union select person from team_members"
-    people = {person_key(person): person for (person,) in ledger.db.execute(known).fetchall()}
+    people = {person_key(person): person for (person,) in ledger.execute(known).fetchall()}
     faults = []
     for file in table.damaged:
         sender, kept = senders.get(file.partition), f"{SET_ASIDE}/{file.path}"
@@ -152,8 +152,8 @@ def _note_blocked(ledger: Ledger, inbox: Inbox, removed: set[str]) -> None:
         (*of, 1, why) for of, why in inbox.blocked.items() if person_key(of[0]) not in removed
     }
     these = "from team_faults where kind = ?"
-    stored = ledger.db.execute(f"select person, machine, number, path {these}", [BLOCKED])
+    stored = ledger.execute(f"select person, machine, number, path {these}", [BLOCKED])
     if blocked != set(stored.fetchall()):
         with ledger.transaction():
-            ledger.db.execute(f"delete {these}", [BLOCKED])
+            ledger.execute(f"delete {these}", [BLOCKED])
             note_faults(ledger, BLOCKED, blocked)

@@ -26,7 +26,7 @@ from usage_assets.lake.staging import staging
 from usage_assets.lake.store import Store
 from usage_assets.ledger import faults
 from usage_assets.ledger.archive.removals import person_key
-from usage_assets.ledger.store.database import OFFLINE, Connection
+from usage_assets.ledger.store.database import OFFLINE, Connection, to_json
 from usage_assets.ledger.warehouse import open_ledger
 from usage_assets.team import columns, inbox
 from usage_assets.team.inbox import Folder, Receipt, Status
@@ -218,8 +218,8 @@ def _compare(db: Connection, sender: Sender, memory: Path, own: Folder, receipt:
         semi join keyed using (record_key)
         """,
         {
-            "taken": msgspec.json.encode(receipt.batches).decode(),
-            "waiting": msgspec.json.encode(waiting).decode(),
+            "taken": to_json(receipt.batches),
+            "waiting": to_json(waiting),
         },
     )
     db.execute(

@@ -11,6 +11,7 @@ from usage_assets.config import Config
 from usage_assets.errors import OutageError
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.archive.removals import person_key, removed_keys
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.days import ledger_zone, today
 from usage_assets.ledger.store.ledger import Ledger, insert_rows, next_instant, request_rebuild
 from usage_assets.marts import freshness
@@ -21,10 +22,8 @@ from usage_assets.team.membership import People, people
 from usage_assets.team.people_file import FIRST_DAY, Entry, check_one_team, read_people
 
 _HAS_CALLS = "select exists (from record_counts where person in (from unnest(?::json::varchar[])))"
-_HAS_ROWS = """
-    select exists (from team_members) or exists (from cost_centres) or exists (from aliases)
-        or exists (from departures) or exists (from team_removals) or exists (from alias_entries)
-"""
+_TABLES = ("team_members", "cost_centres", "alias_entries", "departures", "team_removals")
+_HAS_ROWS = " union all ".join(f"select 1 from {table}" for table in _TABLES) + " limit 1"
 
 
 class Roster:
@@ -108,7 +107,7 @@ def _record(ledger: Ledger, listed: list[Entry]) -> None:
 def _forget(ledger: Ledger, removed: Set[str]) -> None:
     """Delete removed people's entries, and keep only the day on which their seats end."""
     undated = removed - {
-        key for (key,) in ledger.db.execute("select name_key from removal_days").fetchall()
+        key for (key,) in ledger.execute("select name_key from removal_days").fetchall()
     }
     gone = {entry.person for entry in _entries(ledger) if _is_among(entry, removed)}
     if not (undated or gone):
@@ -124,7 +123,7 @@ def _forget(ledger: Ledger, removed: Set[str]) -> None:
     with ledger.transaction():
         insert_rows(ledger, "removal_days", rows)
         for person in gone:
-            ledger.db.execute("delete from people_entries where person = ?", [person])
+            ledger.execute("delete from people_entries where person = ?", [person])
 
 
 def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
@@ -137,7 +136,7 @@ def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
     if not patterns:
         return set()
     found: dict[str, str] = {}
-    projects = ledger.db.execute("select distinct project, repository from directories").fetchall()
+    projects = ledger.execute("select distinct project, repository from directories").fetchall()
     for _, pattern, centre in patterns:
         for project, repository in projects:
             names = (f"/{name}".lower().replace("\\", "/") for name in (project, repository or ""))
@@ -147,15 +146,15 @@ def _cost_centres(ledger: Ledger) -> set[tuple[str, str]]:
 
 
 def _sync(ledger: Ledger, table: str, wanted: Set[tuple[object, ...]]) -> None:
-    cursor = ledger.db.execute(f"from {table}")
+    cursor = ledger.execute(f"from {table}")
     columns, stored = [column[0] for column in cursor.description], set(cursor.fetchall())
     if stored == wanted:
         return
     with ledger.transaction():
-        ledger.db.execute(f"delete from {table}")
+        ledger.execute(f"delete from {table}")
         insert_rows(ledger, table, (dict(zip(columns, row, strict=True)) for row in sorted(wanted)))
         freshness.outdate(ledger, "team_mart")
         # Only a name that has calls changes any event, and most new ones have none.
-        names = msgspec.json.encode([row[0] for row in stored ^ set(wanted)]).decode()
+        names = to_json([row[0] for row in stored ^ set(wanted)])
         if table == "aliases" and ledger.value(_HAS_CALLS, [names]):
             request_rebuild(ledger, "rule_change")

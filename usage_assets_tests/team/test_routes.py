@@ -155,7 +155,8 @@ def test_a_removal_takes_imported_copies_and_the_name_in_voids(team):
 
 def test_aliases_travel_by_import_and_an_older_copy_brings_none_back(team):
     def people_after_importing(folder, settings=""):
-        assert (bo := team.laptop("bo", settings=settings)).invoke("import", folder).exit_code == 0
+        bo = team.laptop("bo", settings=settings)
+        assert bo.invoke("import", folder).exit_code == 0
         return [row["person"] for row in bo.rows("select person from usage_events")]
 
     team.push("alind", "A")

@@ -80,10 +80,10 @@ def _repricing() -> Iterator[Ledger]:
         # No source is read, and other changes go first, so that the prices alone are the cause.
         with suppress(UserError):  # An alias may be waiting for the new table.
             load(ledger, ())
-        [(cost, unpriced)] = ledger.db.execute(_COST).fetchall()
+        [(cost, unpriced)] = ledger.execute(_COST).fetchall()
         yield ledger
         changes = load(ledger, ()).changes
-        [(new_cost, new_unpriced)] = ledger.db.execute(_COST).fetchall()
+        [(new_cost, new_unpriced)] = ledger.execute(_COST).fetchall()
     summary = f"Repriced {counted(changes.updated, 'event')}"
     if changes.updated:
         summary += f": the total went from {dollars(cost)} to {dollars(new_cost)}"

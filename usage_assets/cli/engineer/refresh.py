@@ -108,7 +108,7 @@ def _warn_once_of_each_thing() -> None:
 def _summarize(
     ledger: Ledger, runs: list[Days], asked: Days, changes: Changes, started: float
 ) -> None:
-    [(events, unpriced, cost)] = ledger.db.execute(
+    [(events, unpriced, cost)] = ledger.execute(
         "select count(*), count(*) - count(cost_usd), sum(cost_usd) from usage_events "
         "where day between ? and ?",
         asked,

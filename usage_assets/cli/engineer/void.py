@@ -46,6 +46,6 @@ def void(
 
 
 def _totals(ledger: Ledger) -> tuple[float, ...]:
-    return ledger.db.execute(
+    return ledger.execute(
         "select count(*), coalesce(sum(cost_usd), 0) from usage_events"
     ).fetchall()[0]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
 from usage_assets.readers import projects
 
@@ -28,7 +29,7 @@ def look_again(
     """The `seen` directories of which there is news, and what each reused one now holds."""
     news, reused = [], {}
     denied = dict.fromkeys(before := ledger.state().denied_directories, True)
-    for cwd, logged, folder, was_checkout, known in ledger.db.execute(
+    for cwd, logged, folder, was_checkout, known in ledger.execute(
         f"select cwd, logged, folder, is_checkout, repository from ({seen}) "
         "left join directories using (cwd)",
         parameters,
@@ -53,15 +54,15 @@ def look_at_denied(ledger: Ledger) -> None:
         load_id = ledger.state().load + 1
         seen = "select unnest(?::json::varchar[]) as cwd, null as logged"
         with ledger.transaction():
-            news, _ = look_again(ledger, load_id, seen, [msgspec.json.encode(denied).decode()])
+            news, _ = look_again(ledger, load_id, seen, [to_json(denied)])
             if news:
                 record(ledger, news, load_id)
                 ledger.set_state(unprocessed=True)
 
 
 def record(ledger: Ledger, news: list[Directory], load_id: int) -> None:
-    cwds = msgspec.json.encode([directory.cwd for directory in news]).decode()
-    ledger.db.execute(
+    cwds = to_json([directory.cwd for directory in news])
+    ledger.execute(
         "delete from directories where cwd in (select unnest(?::json::varchar[]))", [cwds]
     )
     insert_rows(ledger, "directories", news)
@@ -71,4 +72,4 @@ def record(ledger: Ledger, news: list[Directory], load_id: int) -> None:
 def note_home_remote(ledger: Ledger) -> None:
     """An agent below a home folder that is kept in git logs its remote, which no push may send."""
     if remote := projects.resolve(str(Path.home())).repository:
-        ledger.db.execute("insert into home_remotes select ? except from home_remotes", [remote])
+        ledger.execute("insert into home_remotes select ? except from home_remotes", [remote])

@@ -20,7 +20,7 @@ from usage_assets.ledger.archive.parsing import FileState, Part, Task, Visit, jo
 from usage_assets.ledger.archive.records import archive_staged
 from usage_assets.ledger.archive.workers import read_files
 from usage_assets.ledger.store import faults
-from usage_assets.ledger.store.database import run
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
 from usage_assets.readers.message import Count, Message
 from usage_assets.readers.reader import installed_readers
@@ -78,7 +78,7 @@ class LogFiles:
         directories.look_at_denied(ledger)
         backlog = find_backlog(ledger, self.found, force=force)
         if backlog.bytes > BYTES_WORTH_STREAMING:
-            ledger.db.execute("reset threads")
+            ledger.execute("reset threads")
         if backlog.gone:
             with ledger.transaction():
                 _record_files(ledger, [], backlog.gone)
@@ -137,7 +137,7 @@ def _states(ledger: Ledger, files: list[Found]) -> dict[tuple[str, str], FileSta
         for row in ledger.rows(
             "select * exclude (read_at) from source_files "
             "where path in (select unnest(?::json::varchar[]))",
-            [msgspec.json.encode(list(paths)).decode()],
+            [to_json(list(paths))],
         ):
             state = FileState(**row)
             state.provider, state.root = intern(state.provider), intern(state.root)
@@ -147,7 +147,7 @@ def _states(ledger: Ledger, files: list[Found]) -> dict[tuple[str, str], FileSta
 
 
 def _fetched(ledger: Ledger, query: str) -> Iterator[tuple[Any, ...]]:
-    cursor = ledger.db.execute(query)
+    cursor = ledger.execute(query)
     while rows := cursor.fetchmany(BATCH_FILES):
         yield from rows
 
@@ -190,19 +190,19 @@ def _stage(ledger: Ledger, latest: dict[int, Visit], messages: Path, notes: Path
         for number, read in latest.items()
     ]
     ledger.set_variables(
-        files=msgspec.json.encode(files).decode(),
+        files=to_json(files),
         messages=glob.escape(str(messages)),
         notes=glob.escape(str(notes)),
     )
-    run(ledger.db, f"set variable fields = {_FIELDS}; {sql('stage_batch')}")
+    ledger.execute(f"set variable fields = {_FIELDS}; {sql('stage_batch')}")
 
 
 def _record_files(ledger: Ledger, states: list[FileState], gone: list[tuple[str, str]]) -> None:
     replaced = gone + [(state.provider, state.path) for state in states]
-    ledger.db.execute(
+    ledger.execute(
         "delete from source_files using (select unnest(?::json::varchar[][]) as pair) "
         "where provider = pair[1] and path = pair[2]",
-        [msgspec.json.encode(replaced).decode()],
+        [to_json(replaced)],
     )
     now = clock.now()
     rows = ({**msgspec.structs.asdict(state), "read_at": now} for state in states)

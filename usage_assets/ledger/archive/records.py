@@ -1,10 +1,8 @@
 """Adds rows to the archive. Nothing here removes one that it had."""
 
-import msgspec
-
 from usage_assets import clock
 from usage_assets.ledger.archive import directories
-from usage_assets.ledger.store.database import run
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.sql_files import sql
 
@@ -28,22 +26,22 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
     function of the same shape. `staged` then needs only its totals, those that name a repository,
     and one for each cwd.
     """
-    db, load_id = ledger.db, ledger.state().load + 1
+    load_id = ledger.state().load + 1
     ledger.run("identity")
-    [(roles, has_totals, has_removals)] = db.execute(_SURVEY).fetchall()
+    [(roles, has_totals, has_removals)] = ledger.execute(_SURVEY).fetchall()
     if has_removals:
         # A vendor's export goes on listing them.
-        db.execute(f"delete from staged where {IS_REMOVED}")
+        ledger.execute(f"delete from staged where {IS_REMOVED}")
     wanted = f"where person is null or not {IS_REMOVED}" if has_removals else ""
-    db.execute(f"create or replace temp view arriving as from {stream or 'staged'} {wanted}")
+    ledger.execute(f"create or replace temp view arriving as from {stream or 'staged'} {wanted}")
     if "limits" in roles:
         ledger.run("archive_limits")
     news, reused = directories.look_again(ledger, load_id)
-    now, values = clock.now(), {"load": load_id, "reused": msgspec.json.encode(reused).decode()}
+    now, values = clock.now(), {"load": load_id, "reused": to_json(reused)}
     if not stream:
         ledger.run("drop_archived")
     insert = f"insert into raw_messages by name {sql('archive_messages')}"
-    [(added,)] = run(db, insert, values | {"now": now}).fetchall()
+    [(added,)] = ledger.execute(insert, values | {"now": now}).fetchall()
     if stream and added:
         added -= ledger.run("drop_twice_archived", now=now)
     if has_totals:
@@ -55,5 +53,5 @@ def archive_staged(ledger: Ledger, stream: str | None = None) -> int:
         directories.record(ledger, news, load_id)
     if added or others or news:
         ledger.set_state(unprocessed=True)
-    db.execute("drop table staged")
+    ledger.execute("drop table staged")
     return int(added)

@@ -19,7 +19,7 @@ def person_key(person: str) -> str:
 
 
 def removed_keys(ledger: Ledger) -> set[str]:
-    return {key for (key,) in ledger.db.execute("from team_removals").fetchall()}
+    return {key for (key,) in ledger.execute("from team_removals").fetchall()}
 
 
 def is_removed(db: Connection, person: str) -> bool:
@@ -31,7 +31,7 @@ def is_removed(db: Connection, person: str) -> bool:
 def remove(ledger: Ledger, keys: Iterable[str], names: Iterable[str] = ()) -> None:
     """Record removals and carry them out. Call it inside a transaction."""
     for key in set(keys) - removed_keys(ledger):
-        ledger.db.execute("insert into team_removals values (?)", [key])
+        ledger.execute("insert into team_removals values (?)", [key])
     erase_removed(ledger, names)
 
 
@@ -45,7 +45,7 @@ def erase_removed(ledger: Ledger, names: Iterable[str] = ()) -> None:
     existing = ledger.value("select list(table_name) from information_schema.tables")
     tables = [table for table in (*_ARCHIVE, *_BOOKS, *_LISTS) if table in existing]
     people = " union ".join(f"select distinct person from {table}" for table in tables)
-    found = ledger.db.execute(f"from ({people}) where {IS_REMOVED}").fetchall()
+    found = ledger.execute(f"from ({people}) where {IS_REMOVED}").fetchall()
     if ledger.run("erase_imported_copies"):
         request_rebuild(ledger, "removal")
     for name in {*names, *(name for (name,) in found)}:
@@ -55,17 +55,17 @@ def erase_removed(ledger: Ledger, names: Iterable[str] = ()) -> None:
             if count and table in _ARCHIVE:
                 request_rebuild(ledger, "removal")
         for table in ("alerts", "check_results"):
-            ledger.db.execute(
+            ledger.execute(
                 f"delete from {table} where regexp_matches(subject || ' ' || detail, ?)",
                 [mention(name)],
             )
         for table in ("closings", "voids"):
-            ledger.db.execute(
+            ledger.execute(
                 f"update {table} set reason = 'removed' where regexp_matches(reason, ?)",
                 [mention(name)],
             )
         # The id of an imported day ends in its person.
-        ledger.db.execute(
+        ledger.execute(
             "update voids set id = concat(provider, ':record-', anchor[:16]) "
             "where ends_with(id, ?)",
             [f":{name}"],
@@ -80,7 +80,7 @@ def mention(name: str) -> str:
 
 
 def forget_unused_directories(ledger: Ledger) -> None:
-    ledger.db.execute(
+    ledger.execute(
         "delete from directories where not exists (from record_counts where cwd = directories.cwd) "
         "and not exists (from raw_sessions where cwd = directories.cwd)"
     )

@@ -42,14 +42,14 @@ def change(
     found = _resolve(ledger, name.strip(), known, "session" if is_session else "call", is_void)
     at = next_instant(ledger, "voids", "changed_at")
     with ledger.transaction():
-        ledger.db.execute(_DECIDE, [found, is_session, is_void, reason, at])
+        ledger.execute(_DECIDE, [found, is_session, is_void, reason, at])
         request_rebuild(ledger, "void")
     return found
 
 
 def _resolve(ledger: Ledger, name: str, known: str, noun: str, is_void: bool) -> str:
     """An id, with or without its agent, or the start of exactly one."""
-    rows = ledger.db.execute(
+    rows = ledger.execute(
         "select id, $1 in (id, bare) as is_exact "
         f"from (select id, regexp_replace(id, '^.*?:', '') as bare from ({known}) as known (id)) "
         "where $1 != '' and (starts_with(id, $1) or starts_with(bare, $1)) "

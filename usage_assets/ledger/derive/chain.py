@@ -15,7 +15,7 @@ import msgspec
 
 from usage_assets import pricing
 from usage_assets.config.prices import Prices
-from usage_assets.ledger.store.database import Connection, insert_into, run
+from usage_assets.ledger.store.database import Connection, insert_into, run, to_json
 from usage_assets.readers.message import EXPORTED
 from usage_assets.readers.reader import Rules
 from usage_assets.sql_files import sql
@@ -179,9 +179,8 @@ def declare(db: Connection, settings: Settings) -> None:
         "warm_ups": [provider for provider, each in rules if each.warms_up],
         "named_accounts": ["default", *settings.named_accounts],
     }
-    run(db, _DECLARE, [msgspec.json.encode(declared).decode()])
-    aliases = msgspec.json.encode(settings.aliases).decode()
-    db.execute("set variable aliases = ?::json::map(varchar, varchar)", [aliases])
+    run(db, _DECLARE, [to_json(declared)])
+    run(db, "set variable aliases = ?::json::map(varchar, varchar)", [to_json(settings.aliases)])
 
 
 def _take_records(db: Connection, settings: Settings, *, may_stay: bool) -> Survey:

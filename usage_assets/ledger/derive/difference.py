@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-import msgspec
-
-from usage_assets.ledger.store.database import run
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger
 from usage_assets.ledger.store.tables import columns, quoted
 
@@ -20,6 +18,7 @@ _STORED = """
     )
 """
 _INCOMING = "create or replace temp table incoming as from events except select {} from stored"
+_KEEP_INCOMING = "delete from events where event_id not in (select event_id from incoming)"
 _ALL_ARE_NEW = """
     drop table if exists incoming;
     alter table events rename to incoming;
@@ -46,25 +45,23 @@ _TWICE = """
 
 def counted_twice(ledger: Ledger, plugins: Collection[str]) -> dict[str, str]:
     """Leave out each call that is stored already from other records, and name one by provider."""
-    ledger.db.execute(_TWICE, {"plugins": _json(plugins)})
-    ledger.db.execute(
+    ledger.execute(_TWICE, {"plugins": to_json(plugins)})
+    ledger.execute(
         "delete from events where event_id in (from twice select event_id where is_stored)"
     )
-    return dict(
-        ledger.db.execute("select provider, min(event_id) from twice group by all").fetchall()
-    )
+    return dict(ledger.execute("select provider, min(event_id) from twice group by all").fetchall())
 
 
 def find_stored(ledger: Ledger) -> bool:
     """Make `stored`: the events of this shard's records, and those that have lost theirs."""
-    return bool(run(ledger.db, _STORED).fetchall()[0][0])
+    return bool(ledger.execute(_STORED).fetchall()[0][0])
 
 
 def keep_only_arrivals(ledger: Ledger, load_id: int) -> None:
     """Leave the calls that have no new record to the rebuild that is to follow."""
     new = "select match_key from message_records where load_id >= ?"
-    ledger.db.execute(f"delete from events where match_key not in ({new})", [load_id])
-    ledger.db.execute("delete from stored where event_id not in (select event_id from events)")
+    ledger.execute(f"delete from events where match_key not in ({new})", [load_id])
+    ledger.execute("delete from stored where event_id not in (select event_id from events)")
 
 
 def store(
@@ -76,21 +73,21 @@ def store(
     has_stored: bool,
     is_recheck: bool,
 ) -> None:
-    db, derived = ledger.db, columns(ledger.db, "events")
-    stamps = [quoted(name) for name in columns(db, "stored") if name not in derived]
+    derived = columns(ledger.db, "events")
+    stamps = [quoted(name) for name in columns(ledger.db, "stored") if name not in derived]
     if has_stored or stamp:
-        [(changed,)] = run(db, _INCOMING.format(", ".join(derived))).fetchall()
+        [(changed,)] = ledger.execute(_INCOMING.format(", ".join(derived))).fetchall()
         compare = _OUTGOING.format("".join(f", {name}" for name in stamps))
-        [(outgoing,)] = run(db, compare, [_json(failed)]).fetchall()
+        [(outgoing,)] = ledger.execute(compare, [to_json(list(failed))]).fetchall()
     else:
-        db.execute(_ALL_ARE_NEW)
+        ledger.execute(_ALL_ARE_NEW)
         changed, outgoing = ledger.value("select count(*) from incoming"), 0
     if stamp:
         if not is_recheck:
             # Today's stamps go on a session's older calls only when their days are asked for.
-            db.execute("delete from events where event_id not in (select event_id from incoming)")
+            ledger.execute(_KEEP_INCOMING)
         stamp(ledger)
-        stamps = sorted(set(stamps) - set(map(quoted, columns(db, "incoming"))))
+        stamps = sorted(set(stamps) - set(map(quoted, columns(ledger.db, "incoming"))))
     if not (changed or outgoing):
         return
     # An updated event keeps the stamps that no stamper of this run has given it anew.
@@ -102,9 +99,5 @@ def store(
         rows = f"incoming {kept}" if stamps else "incoming"
         # Comparing has lost the archive's order, which lets scans skip most days.
         order = "order by ts" if has_stored or stamp else ""
-        db.execute(f"insert into usage_events by name from {rows} {order}")
+        ledger.execute(f"insert into usage_events by name from {rows} {order}")
         ledger.set_state(unprocessed=True)
-
-
-def _json(names: Collection[str]) -> str:
-    return msgspec.json.encode(list(names)).decode()

@@ -22,6 +22,8 @@ def derive_shards(ledger: Ledger, settings: Settings, size: int) -> Parts:
         return lane, derive(lane.db, settings, is_large=is_large)
 
     rows = scope.shard_rows(ledger)
+    if size > rows:
+        ledger.run("size_scope")
     shards = scope.cut(ledger, size, rows)
     large = scope.larger_than(ledger, 3 * rows) if size > 3 * rows else []
     if len(shards := [shard for shard in shards if shard not in large]) > 1:

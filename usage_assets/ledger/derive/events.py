@@ -69,7 +69,7 @@ def _update(ledger: Ledger, state: State, recheck: Days | None, stamp: Stamp | N
         with closing(derive_shards(work, settings, size)) as parts:
             for number, (part, derived) in enumerate(parts):
                 if recheck == ALL_DAYS and not number:
-                    part.db.execute("delete from impossible_calls; delete from agreements")
+                    part.execute("delete from impossible_calls; delete from agreements")
                 has_stored = difference.find_stored(part)
                 if state.rebuild and not recheck:
                     difference.keep_only_arrivals(part, load_id)
@@ -106,14 +106,14 @@ def close(ledger: Ledger, state: State) -> Changes:
     cause = (state.rebuild or "new_data") if state.imported else "first_import"
     with ledger.transaction():
         ledger.run("record_prompts", load=load_id, zone=zone.key)
-        [(first_day, *counts)] = ledger.db.execute(
+        [(first_day, *counts)] = ledger.execute(
             "select min(day), sum(inserted), sum(updated), sum(removed) "
             "from pending_changes where load_id = ?",
             [load_id],
         ).fetchall()
         load = Changes(*counts) if first_day else Changes()
         if load != Changes():
-            ledger.db.execute(
+            ledger.execute(
                 "insert into loads values (?, ?, ?, ?, ?, ?)", [load_id, now, cause, *counts]
             )
             if first_day < this_day:

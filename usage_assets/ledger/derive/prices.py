@@ -19,7 +19,7 @@ class Taken(NamedTuple):
 
 def taken(ledger: Ledger) -> Taken | None:
     query = f"select taken_at::date, dated, digest {_IN_FORCE}"
-    row = ledger.db.execute(query, [pricing.price_table_date()]).fetchone()
+    row = ledger.execute(query, [pricing.price_table_date()]).fetchone()
     return Taken(*row) if row else None
 
 
@@ -35,14 +35,14 @@ def take(ledger: Ledger, table: bytes, dated: date | None) -> None:
     dated = max(dated or date.min, before.dated if before else pricing.price_table_date())
     with ledger.transaction():
         forget(ledger)
-        ledger.db.execute(
+        ledger.execute(
             "insert into price_update values (?, ?, ?, ?)",
             [clock.now(), dated, sha256(table).hexdigest(), table],
         )
 
 
 def forget(ledger: Ledger) -> None:
-    ledger.db.execute("delete from price_update")
+    ledger.execute("delete from price_update")
 
 
 def fingerprint(ledger: Ledger) -> str:

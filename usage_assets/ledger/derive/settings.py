@@ -24,7 +24,7 @@ def settings_of(ledger: Ledger, state: State) -> chain.Settings:
     """The settings that `apply_settings` has recorded, for `derive`."""
     assert state.timezone
     table = prices.taken_table(ledger)
-    aliases = dict(ledger.db.execute("from aliases").fetchall())
+    aliases = dict(ledger.execute("from aliases").fetchall())
     named = tuple(account for _, _, account in state.accounts or ())
     return chain.Settings(
         state.timezone, state.rules or {}, ledger.config.prices, table, aliases, named
@@ -44,9 +44,9 @@ def apply_settings(ledger: Ledger) -> State:
         with ledger.transaction():
             ledger.set_state(**changed)
             if "prices" in changed:
-                ledger.db.execute("delete from rates")
+                ledger.execute("delete from rates")
             if "rules" in changed:
-                ledger.db.execute("delete from faults where stage = 'rules'")
+                ledger.execute("delete from faults where stage = 'rules'")
             for provider, root, account in changed.get("accounts", ()):
                 _relabel(ledger, provider, root, account)
             if state.timezone:
@@ -68,11 +68,11 @@ def _relabel(ledger: Ledger, provider: str, root: str, account: str) -> None:
         "provider = coalesce($provider, provider) and source_root = $root and account != $account"
     )
     at = next_instant(ledger, "raw_messages", "labelled_at")
-    ledger.db.execute(
+    ledger.execute(
         f"update raw_messages set account = $account, labelled_at = $at where {these}",
         values | {"at": at},
     )
-    ledger.db.execute(f"update limit_readings set account = $account where {these}", values)
+    ledger.execute(f"update limit_readings set account = $account where {these}", values)
 
 
 def _changed(ledger: Ledger, state: State) -> dict[str, Any]:

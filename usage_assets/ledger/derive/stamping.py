@@ -20,7 +20,7 @@ class Stamping:
         stampers, known = self._stampers, ledger.state().stamp_columns
         stampers.given.clear()
         stampers.types.clear()
-        ledger.db.execute(
+        ledger.execute(
             "create or replace temp table stamps (event_id varchar, name varchar, value varchar)"
         )
         if stampers.started:
@@ -63,12 +63,12 @@ def _write_column(ledger: Ledger, column: str, types: set[str]) -> None:
     )
     kind = common_type(types | {stored_type} if stored_type else types)
     if stored_type is None:
-        ledger.db.execute(f'alter table usage_events add column "{column}" {kind}')
+        ledger.execute(f'alter table usage_events add column "{column}" {kind}')
     elif stored_type != kind:
-        ledger.db.execute(f'alter table usage_events alter "{column}" type {kind}')
-    ledger.db.execute(f'alter table incoming add column "{column}" {kind}')
+        ledger.execute(f'alter table usage_events alter "{column}" type {kind}')
+    ledger.execute(f'alter table incoming add column "{column}" {kind}')
     for table in ("incoming", "usage_events"):
-        ledger.db.execute(
+        ledger.execute(
             f'update {table} as stamped set "{column}" = stamps.value::{kind} from stamps '
             "where stamps.name = ? and stamps.event_id = stamped.event_id "
             f'and stamped."{column}" is null',

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from usage_assets import clock
 from usage_assets.home import Home, write_whole
 from usage_assets.ledger.store import tables
-from usage_assets.ledger.store.database import Connection
+from usage_assets.ledger.store.database import Connection, run
 from usage_assets.words import counted
 
 _MARK_LENGTH, _MARKS_KEPT = 8, 16
@@ -25,12 +25,10 @@ _CALLS = """
             select coalesce(bit_xor(record_key), 0), max(ts), max(loaded_at)
             from raw_messages where role = 'call' and ts <= $1
         ),
+        (select count(*) from {events} where ts <= $1),
         (
-            select
-                count(*),
-                coalesce(sum(epoch_ms(ts)) filter (grain != 'session'), 0) % 9000000000000000000,
-                coalesce(sum(output_tokens) filter (grain != 'session'), 0)
-            from {events} where ts <= $1
+            select coalesce(sum(epoch_ms(ts)), 0) % 9e18::bigint, coalesce(sum(output_tokens), 0)
+            from {events} where ts <= $1 and grain != 'session'
         )
 """
 _TOTALS = """
@@ -87,7 +85,7 @@ def write(home: Home, inventory: Inventory) -> None:
 
 
 def state_of(db: Connection) -> dict[str, str]:
-    return {"revision": "0", "marks": '""', "load": "0"} | dict(db.execute(_STATE).fetchall())
+    return {"revision": "0", "marks": '""', "load": "0"} | dict(run(db, _STATE).fetchall())
 
 
 def is_foreign(state: dict[str, str], known: Inventory) -> bool:
@@ -123,7 +121,8 @@ def take(db: Connection, home: Home, known: Inventory) -> Inventory:
     """Bring the inventory up to date with the warehouse."""
     state = state_of(db)
     # A record from the future must not let later calls make up for lost ones.
-    held = _contents(db, max(clock.now(), known.held.newest or datetime.min))
+    until = max(clock.now(), known.held.newest or datetime.min)
+    held = _contents(db, until, None if growth(state, known) else known.held)
     revision, marks = int(state["revision"]), state["marks"].strip('"')
     if held != known.held or not marks:
         revision += 1
@@ -135,17 +134,18 @@ def take(db: Connection, home: Home, known: Inventory) -> Inventory:
     return now
 
 
-def _contents(db: Connection, until: datetime | None) -> Contents:
-    built = {model for (model,) in db.execute("select mart from mart_watermark").fetchall()}
+def _contents(db: Connection, until: datetime | None, calls: Contents | None = None) -> Contents:
+    """With `calls`, what that says of the calls still holds, and saves a scan of them all."""
+    built = {model for (model,) in run(db, "select mart from mart_watermark").fetchall()}
     precious = sorted(set(listed := tables.listed(db)) - tables.DERIVED - built - {"ledger_state"})
+    counts = (f"select {n}, count(*) from warehouse.{table}" for n, table in enumerate(precious))
+    rows = {precious[n]: count for n, count in run(db, " union all ".join(counts)).fetchall()}
+    if calls:
+        return replace(calls, rows=rows)
     # A lake may be out of reach, and is not what a backup saves.
     own = "usage_events" if "usage_events" in listed else "(from raw_messages where role = 'call')"
-    counts = ", ".join(f"(select count(*) from warehouse.{table})" for table in precious)
-    [(rows, *calls)] = db.execute(
-        f"select [{counts}], * {_CALLS.format(events=own)}", [until]
-    ).fetchall()
-    contents = Contents(dict(zip(precious, rows, strict=True)), *calls)
-    return replace(contents, totals=dict(db.execute(f"{_TOTALS} limit 100").fetchall()))
+    contents = Contents(rows, *run(db, _CALLS.format(events=own), [until]).fetchall()[0])
+    return replace(contents, totals=dict(run(db, f"{_TOTALS} limit 100").fetchall()))
 
 
 def digest(db: Connection, newest: datetime | None, loaded: datetime | None = datetime.max) -> int:

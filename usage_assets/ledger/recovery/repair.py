@@ -114,7 +114,7 @@ def _derive(ledger: Ledger, base: SoundCopy) -> None:
     last_load = ledger.value("select coalesce(max(load_id), 0) from raw_messages")
     with ledger.transaction():
         for table in (*tables.POSITIONS, "mart_watermark", "rates"):
-            ledger.db.execute(f"delete from {table}")
+            ledger.execute(f"delete from {table}")
         ledger.set_state(load=max(before.load, last_load, ledger.state().load), rebuild="restore")
         if "usage_events" in base.damaged:
             # Deriving them all again restates no day.

@@ -33,7 +33,6 @@ _SETTINGS = OFFLINE | {
 }
 # A checkpoint merges small row groups by writing them again, so large ones make loads dear.
 ROW_GROUP_SIZE = 16384
-_STORAGE = f"type duckdb, row_group_size {ROW_GROUP_SIZE}"
 NEW_FILE = "block_size 65536"
 _HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
 _DAMAGE = re.compile(
@@ -41,6 +40,7 @@ _DAMAGE = re.compile(
 )
 DISK_FULL = re.compile("No space left|not enough space|quota exceeded|File too large")
 
+_MOST_PARSED = 1000
 _parsed: dict[str, list[duckdb.Statement]] = {}
 
 
@@ -55,7 +55,11 @@ def new_engine(home: Home) -> Connection:
 
 @contextmanager
 def attached(
-    engine: Connection, path: Path, options: str = "read_only", name: str = "warehouse"
+    engine: Connection,
+    path: Path,
+    options: str = "read_only",
+    name: str = "warehouse",
+    rows: int = ROW_GROUP_SIZE,
 ) -> Iterator[Connection]:
     """Attach a file under `name`, and give a cursor that uses it."""
     deadline = time.monotonic() + FOREIGN_LOCK_WAIT_SECONDS
@@ -63,7 +67,9 @@ def attached(
     engine.execute("set global TimeZone = 'UTC'; pragma disable_checkpoint_on_shutdown")
     while True:
         try:
-            engine.execute(f"attach '{quoted}' as {name} ({_STORAGE}, {options})")
+            engine.execute(
+                f"attach '{quoted}' as {name} (type duckdb, row_group_size {rows}, {options})"
+            )
             break
         except duckdb.IOException as error:
             holder = _HOLDER.search(str(error))
@@ -93,23 +99,25 @@ def cursor_on(engine: Connection, name: str = "warehouse") -> Connection:
 
 
 def run(db: Connection, script: str, parameters: object = None) -> Connection:
-    """Execute one of our fixed scripts. To parse each only once saves a seventh of a small load."""
-    if script not in _parsed:
-        _parsed[script] = db.extract_statements(script)
-    *first, last = _parsed[script]
+    """Execute a script. To parse each only once saves a fifth of a small load."""
+    if len(_parsed) > _MOST_PARSED:
+        _parsed.clear()
+    *first, last = _parsed[script] = _parsed.get(script) or db.extract_statements(script)
     for statement in first:
         db.execute(statement)
     return db.execute(last, parameters)
 
 
+def to_json(value: object) -> str:
+    """To bind many values, which DuckDB converts slowly from Python. An iterator is a list."""
+    return msgspec.json.encode(value, enc_hook=list).decode()
+
+
 def insert_into(db: Connection, table: str, rows: Iterable[object]) -> None:
-    """Insert structs or dicts by name, as one JSON value: DuckDB binds Python rows slowly."""
-    columns = db.execute(f"select * from {table} limit 0").description
-    shape = [{name: str(kind) for name, kind, *_ in columns}]
-    db.execute(
-        f"insert into {table} select unnest(from_json_strict(?, ?), max_depth := 2)",
-        [msgspec.json.encode(list(rows)).decode(), msgspec.json.encode(shape).decode()],
-    )
+    """Insert structs or dicts by name."""
+    shape = [{name: str(kind) for name, kind, *_ in run(db, f"from {table} limit 0").description}]
+    insert = f"insert into {table} select unnest(from_json_strict(?, ?), max_depth := 2)"
+    run(db, insert, [to_json(rows), to_json(shape)])
 
 
 def is_damage(error: BaseException | None) -> bool:

@@ -27,8 +27,8 @@ def _replace(
         "from faults where stage = ? and subject = coalesce(?, subject)",
         [stage, subject],
     )
-    if rows != set(ledger.db.execute(f"select subject, path, error {these}", chosen).fetchall()):
+    if rows != set(ledger.execute(f"select subject, path, error {these}", chosen).fetchall()):
         with ledger.transaction():
-            ledger.db.execute(f"delete {these}", chosen)
+            ledger.execute(f"delete {these}", chosen)
             for row in rows:
-                ledger.db.execute("insert into faults values (?, ?, ?, ?)", [stage, *row])
+                ledger.execute("insert into faults values (?, ?, ?, ?)", [stage, *row])

@@ -11,7 +11,7 @@ import msgspec
 from usage_assets import clock
 from usage_assets.config import Config
 from usage_assets.home import Home
-from usage_assets.ledger.store.database import Connection, insert_into, run
+from usage_assets.ledger.store.database import Connection, insert_into, run, to_json
 from usage_assets.ledger.store.state import State
 from usage_assets.sql_files import sql
 
@@ -30,39 +30,41 @@ class Ledger(msgspec.Struct, frozen=True):
     # The rows of ledger_state, once read. Nobody else can write while the warehouse is open.
     stored: dict[str, str] = {}
 
+    def execute(self, script: str, parameters: object = None) -> Connection:
+        return run(self.db, script, parameters)
+
     def rows(self, query: str, parameters: object = None) -> list[dict[str, Any]]:
-        cursor = self.db.execute(query, parameters)
+        cursor = self.execute(query, parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def value(self, query: str, parameters: object = None) -> Any:
-        rows = self.db.execute(query, parameters).fetchall()
+        rows = self.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
     def run(self, name: str, **parameters: object) -> Any:
-        """Execute the SQL file of this name. Returns its first value, such as the rows written."""
-        rows = run(self.db, sql(name), parameters).fetchall()
-        return rows[0][0] if rows else None
+        """The first value that the SQL file of this name gives, such as the rows written."""
+        return self.value(sql(name), parameters)
 
     def set_variables(self, **values: object) -> None:
         """For `getvariable`, which serves where a parameter cannot: in a view, or a script."""
         for name, value in values.items():
-            self.db.execute(f"set variable {name} = ?", [value])
+            self.execute(f"set variable {name} = ?", [value])
 
     def state(self) -> State:
         if not self.stored:
-            self.stored.update(self.db.execute("select key, value from ledger_state").fetchall())
-        entries = {key: msgspec.json.decode(text) for key, text in self.stored.items()}
-        return msgspec.convert(entries, State)
+            self.stored.update(self.execute("select key, value from ledger_state").fetchall())
+        entries = ",".join(f'"{key}":{text}' for key, text in self.stored.items())
+        return msgspec.json.decode(f"{{{entries}}}", type=State)
 
     def set_state(self, **fields: object) -> None:
         """Change fields of the state. Call it inside the transaction that makes them true."""
         self.state()
         for key, value in fields.items():
             assert key in State.__struct_fields__, key
-            if (text := msgspec.json.encode(value).decode()) != self.stored.get(key):
+            if (text := to_json(value)) != self.stored.get(key):
                 change = _UPDATE_STATE if key in self.stored else _ADD_STATE
-                self.db.execute(change, [key, text])
+                self.execute(change, [key, text])
                 self.stored[key] = text
 
     @contextmanager

@@ -13,6 +13,7 @@ from usage_assets.config.team import label
 from usage_assets.decoding import as_typed, storable
 from usage_assets.errors import UserError
 from usage_assets.ledger.derive import prices
+from usage_assets.ledger.store.database import to_json
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
 from usage_assets.marts.terms import key_digest, sync_terms
 from usage_assets.money import models, months
@@ -64,12 +65,12 @@ def import_bills(
 def import_each(ledger: Ledger, bills: Sequence[tuple[Bill, str]], *, force: bool) -> list[Row]:
     """The same, for bills that each come with their account."""
     limit = ledger.value("select current_setting('memory_limit')")
-    ledger.db.execute(f"set memory_limit = '{_MEMORY}'")
+    ledger.execute(f"set memory_limit = '{_MEMORY}'")
     try:
         with ledger.transaction():
             outcomes = [_import(ledger, bill, label(as_typed(name)), force) for bill, name in bills]
     finally:
-        ledger.db.execute("set memory_limit = ?", [limit])
+        ledger.execute("set memory_limit = ?", [limit])
     sync_terms(ledger)
     return outcomes
 
@@ -97,11 +98,9 @@ def _import(ledger: Ledger, bill: Bill, account: str, force: bool) -> Row:
     if not force and (cut := overlaps.superseded_from(ledger)):
         bill.notes.append(f"From {cut:%Y-%m-%d} on, a later export than {bill.file} was kept.")
         bill.ends_at = max(cut, bill.starts_at)
-        ledger.db.execute("delete from bill_batches where ts >= ?", [cut])
+        ledger.execute("delete from bill_batches where ts >= ?", [cut])
         overlaps.find_earlier(ledger, bill, account)
-    lines, amount = ledger.db.execute("select count(*), sum(amount_usd) from incoming").fetchall()[
-        0
-    ]
+    lines, amount = ledger.execute("select count(*), sum(amount_usd) from incoming").fetchall()[0]
     replaced = ledger.value("select sum(amount_usd) from earlier")
     if is_new := bill.starts_at < bill.ends_at and not overlaps.is_known(ledger, bill, account):
         if not force:
@@ -126,13 +125,13 @@ def _import(ledger: Ledger, bill: Bill, account: str, force: bool) -> Row:
 def _stage(ledger: Ledger, bill: Bill) -> None:
     """Make the view `incoming` hold the bill's lines."""
     columns = ", ".join(Line.__struct_fields__)
-    ledger.db.execute(
+    ledger.execute(
         f"create or replace temp table bill_batches as select {columns} from bill_lines limit 0"
     )
-    described = ledger.db.execute("from bill_batches").description
-    shape = msgspec.json.encode([{name: str(kind) for name, kind, *_ in described}]).decode()
+    described = ledger.execute("from bill_batches").description
+    shape = to_json([{name: str(kind) for name, kind, *_ in described}])
     for batch in bill.lines.batches():
-        ledger.db.execute(
+        ledger.execute(
             "insert into bill_batches select unnest(from_json_strict(?, ?), max_depth := 2)",
             [batch.decode(), shape],
         )
@@ -142,7 +141,7 @@ def _stage(ledger: Ledger, bill: Bill) -> None:
         "count(organization) > 0 as has_organizations from bill_batches"
     )
     names = {"no_key": key_digest(_DEFAULT), "default": _DEFAULT, "seats": SEATS}
-    ledger.db.execute(_INCOMING.format(**has, **names))
+    ledger.execute(_INCOMING.format(**has, **names))
 
 
 def _late_notes(ledger: Ledger, bill: Bill, change: Decimal) -> list[str]:
@@ -175,7 +174,7 @@ def _store(ledger: Ledger, bill: Bill, account: str) -> None:
         "list_rates": _list_rates(ledger, bill),
     }
     insert_rows(ledger, "bill_imports", [record])
-    ledger.db.execute(
+    ledger.execute(
         "insert into bill_lines by name select ? as imported_at, "
         "row_number() over () - 1 as line, * exclude (is_seat) from incoming",
         [record["imported_at"]],
@@ -185,7 +184,7 @@ def _store(ledger: Ledger, bill: Bill, account: str) -> None:
 def _list_rates(ledger: Ledger, bill: Bill) -> dict[str, list[Decimal]]:
     table, found = prices.taken_table(ledger), {}
     counted = "select distinct model from incoming where model is not null and output_tokens > 0"
-    for (model,) in ledger.db.execute(counted).fetchall():
+    for (model,) in ledger.execute(counted).fetchall():
         name = model.removeprefix("Auto: ").replace(" ", "-")
         rates = pricing.rates_for(name, "", "standard", ledger.config.prices, table=table)
         if rate := next((rate for rate in rates if bill.ends_at <= rate.valid_before), None):

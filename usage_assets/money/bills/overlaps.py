@@ -113,7 +113,7 @@ def account_of(ledger: Ledger, bill: Bill, asked: str) -> str:
     )
     same: list[str] = []
     beside: list[str] = []
-    for (account,) in ledger.db.execute(others, [bill.format.vendor, asked]).fetchall():
+    for (account,) in ledger.execute(others, [bill.format.vendor, asked]).fetchall():
         if _find(ledger, "other", bill, account):
             is_same = ledger.value(_SAME_CHARGES, {"format": bill.format.name})
             (same if is_same else beside).append(account)
@@ -268,7 +268,7 @@ def _may_be_another_organization(ledger: Ledger) -> bool:
 
 def note_changes(ledger: Ledger, bill: Bill) -> None:
     """Say so if it changes what was stored, and does not merely go on from there."""
-    [(is_changed, amount)] = ledger.db.execute(
+    [(is_changed, amount)] = ledger.execute(
         f"""
         select
             (

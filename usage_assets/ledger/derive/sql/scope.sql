@@ -33,12 +33,4 @@ linked (session_key) as (
     )
 )
 
--- `place` orders sessions as the archive does, so that a shard is one stretch of it.
-select session_key, coalesce(size, 0) as size, place, 0::bigint as shard
-from linked
-left join (
-    select session_key, count(*) as size, min(rowid) as place
-    from raw_messages
-    semi join linked using (session_key)
-    group by session_key
-) using (session_key)
+select session_key, 0::bigint as shard from linked
