@@ -11,11 +11,15 @@ _OF_EACH_KIND = re.compile(r"^.*\{kind\..*\n", re.MULTILINE)
 
 @cache
 def sql(name: str) -> str:
+    return expanded(_paths()[name])
+
+
+def expanded(path: Path) -> str:
     """With each sum over the kinds of token, such as `{all_tokens}`, written out.
 
     A line that has a field of `{kind}` is repeated for each kind.
     """
-    text = _paths()[name].read_text(encoding="utf-8")
+    text = path.read_text(encoding="utf-8")
     text = _OF_EACH_KIND.sub(lambda line: "".join(line[0].format(kind=k) for k in KINDS), text)
     for placeholder, expression in SUMS.items():
         text = text.replace(f"{{{placeholder}}}", f"({expression})")

@@ -18,14 +18,11 @@ def test_it_can_be_logged_pushed_and_priced(kind):
     assert set(kind.rates) <= set(Price.__struct_fields__) & set(Rate.__struct_fields__)
 
 
-def test_files_that_cannot_iterate_the_kinds_name_it(kind):
+def test_dbt_which_cannot_read_the_kinds_names_it(kind):
     spellings = {
         "dbt_marts/macros/measures.sql": f"'{kind.name}'",
         "dbt_marts/models/money/summed_use.sql": kind.column,
         "dbt_marts/models/money/use_corrections.sql": kind.column,
-        "usage_assets/ledger/derive/steps/01_tables.sql": kind.column,
-        "usage_assets/ledger/derive/steps/17_prices.sql": kind.cost_column,
-        "usage_assets/pricing/catalog.py": f"{kind.rates[0]}=",
     }
 
     texts = {path: (CHECKOUT / path).read_text(encoding="utf-8") for path in spellings}

@@ -8,12 +8,12 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from genai_prices import data, types
 from genai_prices.data_snapshot import find_provider_by_id
 
-from usage_assets.config.prices import name_key
+from usage_assets.config.prices import TOKEN_RATES, name_key
 from usage_assets.pricing import snapshot
 from usage_assets.pricing.makers import is_anothers
 from usage_assets.pricing.names import (
@@ -24,6 +24,7 @@ from usage_assets.pricing.names import (
     spellings,
 )
 from usage_assets.pricing.rate import MINUTES_IN_DAY, NO_PROMPT_LIMIT, Rate, midnight
+from usage_assets.tokens import RATE_PARENTS
 
 MAKERS = (
     *("anthropic", "openai", "x-ai", "deepseek", "moonshotai", "zai", "minimax", "mistral"),
@@ -198,8 +199,10 @@ def _tiers(
     tiered = [rate for rate in vars(price).values() if isinstance(rate, types.TieredPrices)]
     thresholds = {tier.start for rate in tiered for tier in rate.tiers}
     for above, up_to in pairwise(sorted({-1, *thresholds, NO_PROMPT_LIMIT})):
-        uncached = _above(above, price.input_mtok)
-        write = _above(above, price.cache_write_mtok, uncached)
+        amounts: dict[str, Any] = {}
+        for key in TOKEN_RATES:
+            otherwise = amounts.get(RATE_PARENTS.get(key, key), Decimal(0))
+            amounts[key] = _above(above, getattr(price, f"{key}_mtok", None), otherwise)
         yield Rate(
             priced_model=model,
             priced_speed=speed,
@@ -210,12 +213,8 @@ def _tiers(
             minute_before=minutes[1],
             prompt_above=above,
             prompt_up_to=up_to,
-            input=uncached,
-            output=_above(above, price.output_mtok),
-            cache_read=_above(above, price.cache_read_mtok, uncached),
-            cache_write=write,
-            cache_write_1h=_above(above, price.cache_write_1h_mtok, write),
             search_fee=_above(above, price.web_searches_kcount) / 1000,
+            **amounts,
         )
 
 

@@ -1,7 +1,10 @@
 """The central install's side: the team's inbox and table as one more source of the archive."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import blake2b
 
+import duckdb
 import pyarrow as pa
 
 from usage_assets.config import Config
@@ -10,6 +13,7 @@ from usage_assets.lake.objects import Objects
 from usage_assets.lake.store import Store
 from usage_assets.ledger.archive.logs import Ingested, Progress
 from usage_assets.ledger.archive.removals import person_key, removed_keys
+from usage_assets.ledger.store.database import engine_settings
 from usage_assets.ledger.store.ledger import Ledger, request_rebuild
 from usage_assets.team import check_ins, removal
 from usage_assets.team.archiving import archive, position
@@ -46,7 +50,7 @@ class TeamTable:
                 if ledger.config.spark:
                     request_rebuild(ledger, ledger.state().rebuild or "new_data")
         inbox = Inbox.listed(Objects(self.store))
-        with self.store.explained():
+        with self.store.explained(), _room_for_batches(ledger):
             table = Table.find(inbox.objects)
             if not table and not inbox.entries:
                 raise self._nobody_has_pushed()
@@ -65,6 +69,18 @@ class TeamTable:
     def _nobody_has_pushed(self) -> StoreError:
         """An outage, since a share that is not mounted looks the same."""
         return StoreError(f"Nobody has pushed to {self.store.uri} yet.")
+
+
+@contextmanager
+def _room_for_batches(ledger: Ledger) -> Iterator[None]:
+    """Arrow holds them outside DuckDB's limit, which DuckDB would fill with what it has written."""
+    ledger.execute("set memory_limit = '1400MB'")
+    try:
+        yield
+    finally:
+        # A failed write may have closed the database; that first error is the one to show.
+        with suppress(duckdb.Error):
+            ledger.execute("set memory_limit = ?", [engine_settings(ledger.home)["memory_limit"]])
 
 
 def _current(ledger: Ledger, inbox: Inbox, table: Table | None) -> Table:

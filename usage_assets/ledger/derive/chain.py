@@ -18,7 +18,7 @@ from usage_assets.config.prices import Prices
 from usage_assets.ledger.store.database import Connection, insert_into, run, to_json
 from usage_assets.readers.message import EXPORTED
 from usage_assets.readers.reader import Rules
-from usage_assets.sql_files import sql
+from usage_assets.sql_files import expanded, sql
 from usage_assets.tokens import SUMS, TOKENS
 
 # Raise it when a step gives other events than before: history is then derived again.
@@ -217,7 +217,7 @@ def _survey(db: Connection, settings: Settings) -> Survey:
 @cache
 def _steps() -> dict[str, str]:
     files = (Path(__file__).parent / "steps").glob("*.sql")
-    return {path.stem.partition("_")[2]: path.read_text(encoding="utf-8") for path in files}
+    return {path.stem.partition("_")[2]: expanded(path) for path in files}
 
 
 def _apply(db: Connection, provider: str, query: str, insert: str) -> str | None:

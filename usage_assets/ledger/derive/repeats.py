@@ -5,32 +5,27 @@ from typing import Any
 from usage_assets.ledger.store.days import Days
 from usage_assets.ledger.store.ledger import Ledger
 
-# Hashes first: among 20 million events that takes half the time.
-_REPEATS = """
-    with fresh as (
+# By hashes first: among 20 million events that takes half the time.
+_ALIKE = """
+    create or replace temp table alike as
+    select hash(event_id) as id
+    from usage_events
+    where id in (
         select hash(event_id) from usage_events
         where day between ? and ? or day in (select day from pending_changes)
-    ),
-    alike as (
-        select hash(event_id) as id from usage_events
-        where id in (from fresh) group by id having count(*) > 1
     )
-    select event_id, {}
-    from usage_events
-    where hash(event_id) in (from alike)
-    group by event_id having count(*) > 1
+    group by id having count(*) > 1
 """
+_SUSPECTS = "from usage_events where hash(event_id) in (from alike)"
 
 
 def find(ledger: Ledger, days: Days) -> list[dict[str, Any]]:
     """The ids of `days`, and of pending days, that are stored again on any day."""
-    return ledger.rows(_REPEATS.format("count(*) as copies") + "order by event_id", days)
+    query = f"select event_id, count(*) as copies {_SUSPECTS} group by all having copies > 1"
+    return ledger.rows(f"{query} order by event_id") if ledger.value(_ALIKE, days) else []
 
 
 def drop(ledger: Ledger, days: Days) -> None:
-    ledger.execute(
-        f"delete from usage_events as events using ({_REPEATS.format('min(rowid) as first_row')}) "
-        "as repeats "
-        "where events.event_id = repeats.event_id and events.rowid != first_row",
-        days,
-    )
+    if ledger.value(_ALIKE, days):
+        firsts = f"select min(rowid) {_SUSPECTS} group by event_id"
+        ledger.execute(f"delete {_SUSPECTS} and rowid not in ({firsts})")

@@ -2,25 +2,21 @@
 create or replace temp table raw_sessions as
 select * exclude (load_id, imported_from) from session_records;
 
--- The calls, with the four counters disjoint and never null.
+-- The calls, with their kinds of token disjoint and never null.
 create or replace temp macro call_records() as table
 select
     * replace (
-        coalesce(tool_tokens, 0) + greatest(
-            0,
-            coalesce(input_tokens, 0) - if(
-                input_includes_cache,
-                coalesce(cache_read_tokens, 0) + coalesce(cache_create_tokens, 0),
-                0
-            )
-        ) as input_tokens,
-        coalesce(output_tokens, 0)
-        + if(output_excludes_reasoning, coalesce(reasoning_tokens, 0), 0) as output_tokens,
-        coalesce(cache_read_tokens, 0) as cache_read_tokens,
-        coalesce(cache_create_tokens, 0) as cache_create_tokens
+        greatest(0, input_tokens - if(input_includes_cache, cache_read_tokens + cache_create_tokens, 0))
+        + coalesce(tool_tokens, 0) as input_tokens,
+        output_tokens + if(output_excludes_reasoning, coalesce(reasoning_tokens, 0), 0) as output_tokens
     )
-from raw_messages
-where role = 'call';
+from (
+    select * replace (
+        coalesce({kind.column}, 0) as {kind.column},
+    )
+    from raw_messages
+    where role = 'call'
+);
 
 -- The records that count, each with the name of its call. `part_of` and `total_id` are for totals.
 create or replace temp table counted (
@@ -31,10 +27,10 @@ create or replace temp table counted (
     thread_id varchar, thread_kind varchar, subagent_type varchar, tools varchar[],
     model varchar, vendor varchar, speed varchar, region varchar, grain varchar,
     stop_reason varchar, caveat varchar,
-    input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_create_tokens bigint,
+    {kind.column} bigint,
     cache_create_1h_tokens bigint, web_searches bigint, context_tokens bigint,
     reported_cost_usd decimal(28, 12),
-    tokens bigint as (input_tokens + output_tokens + cache_read_tokens + cache_create_tokens)
+    tokens bigint as {all_tokens}
 );
 
 -- A pattern for its columns, of which a reader's rules may leave some out.

@@ -3,10 +3,10 @@ create or replace temp table events as
 -- Rates are stored per million tokens. At the scale of a cost, no product needs rounding.
 with per_token as (
     select
-        * exclude (input, output, cache_read, cache_write, cache_write_1h),
-        (
-            columns('^(input|output|cache_.*)$') * if(is_us, us_multiplier, 1) * 0.000001
-        )::decimal(19, 12)
+        *,
+        if(is_us, us_multiplier, 1) * 0.000001 as scale,
+        ({kind.rates[0]} * scale)::decimal(19, 12) as {kind.name}_rate,
+        (cache_write_1h * scale)::decimal(19, 12) as long_write_rate
     from rates, (values (false), (true)) as regions (is_us)
 ),
 
@@ -17,13 +17,11 @@ rated as (
         rates.priced_speed,
         rates.source,
         greatest(*columns(getvariable('tokens'))) = 0 as has_no_tokens,
-        input_tokens * rates.input as for_input,
-        output_tokens * rates.output as for_output,
-        cache_read_tokens * rates.cache_read as for_reads,
-        (cache_create_tokens - cache_create_1h_tokens) * rates.cache_write
-        + cache_create_1h_tokens * rates.cache_write_1h as for_writes,
+        {kind.column} * {kind.name}_rate as {kind.cost_column},
+        cache_create_1h_tokens * (long_write_rate - cache_create_rate) as for_long_writes,
         web_searches * rates.search_fee as for_searches,
-        (input_tokens + cache_read_tokens + cache_create_tokens) * rates.input as for_uncached_prompt
+        cache_read_tokens * (input_rate - cache_read_rate)
+        + cache_create_tokens * (input_rate - cache_create_rate) - for_long_writes as saved
     from calls
     left join per_token as rates
         on calls.provider = rates.provider
@@ -36,8 +34,8 @@ rated as (
 
 judged as (
     select
-        *,
-        (for_input + for_output + for_reads + for_writes + for_searches)::decimal(28, 12) as rated_usd,
+        * replace (cache_create_cost_usd + for_long_writes as cache_create_cost_usd),
+        ({token_costs} + for_long_writes + for_searches)::decimal(28, 12) as rated_usd,
         -- A reported cost of zero means a subscription or no price, never a free call.
         coalesce(reported_cost_usd, 0) > 0 and (
             rated_usd is null
@@ -60,10 +58,7 @@ select
     if(is_reported, reported_cost_usd, rated_usd) as cost_usd,
     if(is_reported, 'reported', source) as cost_source,
     reported_cost_usd,
-    if(is_reported, null, for_input)::decimal(28, 12) as input_cost_usd,
-    if(is_reported, null, for_output)::decimal(28, 12) as output_cost_usd,
-    if(is_reported, null, for_reads)::decimal(28, 12) as cache_read_cost_usd,
-    if(is_reported, null, for_writes)::decimal(28, 12) as cache_create_cost_usd,
-    (for_uncached_prompt - for_input - for_reads - for_writes)::decimal(28, 12) as cache_savings_usd,
+    if(is_reported, null, {kind.cost_column})::decimal(28, 12) as {kind.cost_column},
+    saved::decimal(28, 12) as cache_savings_usd,
     caveat, person, machine, match_key
 from judged
