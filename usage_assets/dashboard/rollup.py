@@ -20,12 +20,8 @@ _SUMS = f"""
 """
 # The lower limit lets DuckDB skip the older blocks.
 _ON_DAYS = "day >= $first and list_contains($days::json::date[], day)"
-_LAST_CHANGE = """
-    select
-        (select (load_id, loaded_at) from loads order by load_id desc limit 1),
-        -- A restored warehouse lacks our last load, or has another under its number.
-        exists (from loads where load_id = ? and loaded_at = ?)
-"""
+# A restored warehouse lacks our last load, or has another under its number.
+_LAST_CHANGE = "select max((load_id, loaded_at)), bool_or(load_id = ? and loaded_at = ?) from loads"
 
 
 class Rollup:

@@ -20,8 +20,7 @@ from usage_assets.ledger.store.lock import exclusive
 # A long-lived process has answered by the time it closes the ledger, so it folds a longer log in
 # then, and the next opening need not replay it: that takes 10 ms and not 18.
 _MOST_BYTES_TO_REPLAY = 12_000
-# One person's queries are so small that a second thread slows them: a load of one call by 25 ms.
-_MOST_BYTES_FOR_ONE_THREAD = 64 << 20
+_MOST_BYTES_IF_SMALL = 64 << 20
 # A company's archive is long, and each row group costs memory and time in every scan of it.
 _TEAM_ROW_GROUP_SIZE = 32768
 
@@ -101,8 +100,8 @@ def _opened(
                 raise _LostError("was missing")
             _create(engine, home)
         stamps = _stamps(home)
-        is_small = stamps[0][0] < _MOST_BYTES_FOR_ONE_THREAD and not config.team.source
-        engine.execute("set threads = 1" if is_small else "reset threads")
+        is_small = stamps[0][0] < _MOST_BYTES_IF_SMALL and not config.team.source
+        database.tune(engine, is_small=is_small)
         rows = _TEAM_ROW_GROUP_SIZE if config.team.source else database.ROW_GROUP_SIZE
         attach = partial(attached, engine, home.warehouse, f"read_only {read_only}", rows=rows)
         with ExitStack() as stack:

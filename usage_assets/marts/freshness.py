@@ -131,17 +131,16 @@ def settle(ledger: Ledger, days: Days) -> None:
 
 def days_changed_since(ledger: Ledger, seen: int) -> list[date] | None:
     """The days that loads after `seen` changed, or None if a run has made them forgotten."""
-    [(is_known, days)] = ledger.execute(
+    changes = ledger.execute(
         """
-        select
-            not exists (from mart_watermark where load_id > $seen) and not exists (
-                from loads anti join pending_changes using (load_id) where load_id > $seen
-            ),
-            (select list(distinct day) from pending_changes where load_id > $seen)
+        select distinct load_id, day from pending_changes where load_id > $seen
+        union all select load_id, null from loads where load_id > $seen
+        union all select null, null from mart_watermark where load_id > $seen
         """,
         {"seen": seen},
     ).fetchall()
-    return (days or []) if is_known else None
+    is_known = {load for load, _ in changes} == {load for load, day in changes if day}
+    return sorted({day for _, day in changes if day}) if is_known else None
 
 
 def built(ledger: Ledger) -> set[str]:

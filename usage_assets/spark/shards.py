@@ -86,10 +86,9 @@ def cut(ledger: Ledger, job: Job, recheck: Days | None) -> dict[int, int]:
     db.execute(sql("outline_as_archive"))
     scope.find(ledger, job.settings, job.load_id, ALL_DAYS if job.is_whole else recheck)
     db.execute(sql("place_scope"))
-    scope.cut(ledger, ledger.value("select coalesce(sum(size), 0) from scope"), ROWS_PER_SHARD)
+    sizes = scope.cut(ledger, ROWS_PER_SHARD)
     db.execute("drop view temp.raw_messages; drop view temp.usage_events")
-    sizes = "select shard, sum(size) from scope group by all having sum(size) > 0"
-    return dict(db.execute(sizes).fetchall())
+    return sizes
 
 
 def hand_over(ledger: Ledger, work: Folder, table: list[File]) -> list[list[str]]:

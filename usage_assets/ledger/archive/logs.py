@@ -20,7 +20,7 @@ from usage_assets.ledger.archive.parsing import FileState, Part, Task, Visit, jo
 from usage_assets.ledger.archive.records import archive_staged
 from usage_assets.ledger.archive.workers import read_files
 from usage_assets.ledger.store import faults
-from usage_assets.ledger.store.database import to_json
+from usage_assets.ledger.store.database import to_json, tune
 from usage_assets.ledger.store.ledger import Ledger, insert_rows
 from usage_assets.readers.message import Count, Message
 from usage_assets.readers.reader import installed_readers
@@ -78,7 +78,7 @@ class LogFiles:
         directories.look_at_denied(ledger)
         backlog = find_backlog(ledger, self.found, force=force)
         if backlog.bytes > BYTES_WORTH_STREAMING:
-            ledger.execute("reset threads")
+            tune(ledger.db, is_small=False)
         if backlog.gone:
             with ledger.transaction():
                 _record_files(ledger, [], backlog.gone)

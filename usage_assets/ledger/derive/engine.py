@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from usage_assets.ledger.derive import scope
 from usage_assets.ledger.derive.chain import Derived, Settings, derive
-from usage_assets.ledger.store.database import cursor_on
+from usage_assets.ledger.store.database import cursor_on, tune
 from usage_assets.ledger.store.ledger import Ledger
 
 # A part of the result, and the connection that holds its tables until the next is asked for.
@@ -21,12 +21,13 @@ def derive_shards(ledger: Ledger, settings: Settings, size: int) -> Parts:
         scope.point_at(lane, [shard])
         return lane, derive(lane.db, settings, is_large=is_large)
 
-    rows = scope.shard_rows(ledger)
+    rows, sizes = scope.shard_rows(ledger), {0: size}
     if size > rows:
+        tune(ledger.db, is_small=False)
         ledger.run("size_scope")
-    shards = scope.cut(ledger, size, rows)
-    large = scope.larger_than(ledger, 3 * rows) if size > 3 * rows else []
-    if len(shards := [shard for shard in shards if shard not in large]) > 1:
+        sizes = scope.cut(ledger, rows)
+    large = [shard for shard in sizes if sizes[shard] > 3 * rows]
+    if len(shards := [shard for shard in sizes if shard not in large]) > 1:
         yield from _in_pairs(ledger, deque(shards), run)
     else:
         yield from (run(ledger, shard) for shard in shards)

@@ -61,17 +61,12 @@ def shard_rows(ledger: Ledger) -> int:
     return int(rows * (1 + min(archive // LARGE_ARCHIVE_ROWS, 4)))
 
 
-def cut(ledger: Ledger, size: int, rows: int) -> list[int]:
-    """Give each session of the scope a shard of about so many rows, and list the shards."""
-    if size <= rows:
-        return [0]
-    ledger.run("shards", rows=rows)
-    return list(ledger.value("select list(distinct shard order by shard) from scope"))
-
-
-def larger_than(ledger: Ledger, rows: int) -> list[int]:
-    query = "select shard from scope group by shard having sum(size) > ? order by shard"
-    return [shard for (shard,) in ledger.execute(query, [rows]).fetchall()]
+def cut(ledger: Ledger, rows: int) -> dict[int, int]:
+    """Give each session of a sized scope a shard of about so many rows, and count their records."""
+    if ledger.value("select sum(size) > ? from scope", [rows]):
+        ledger.run("shards", rows=rows)
+    sizes = "select shard, sum(size) from scope group by all having sum(size) > 0 order by shard"
+    return dict(ledger.execute(sizes).fetchall())
 
 
 def share(ledger: Ledger, other: Ledger) -> None:

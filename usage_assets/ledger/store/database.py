@@ -34,6 +34,11 @@ _SETTINGS = OFFLINE | {
 # A checkpoint merges small row groups by writing them again, so large ones make loads dear.
 ROW_GROUP_SIZE = 16384
 NEW_FILE = "block_size 65536"
+# On few rows these cost more than they save: in a load of one call, 25 ms and 10 ms of 200.
+_FOR_SMALL_WORK = (
+    "set threads = 1; set disabled_optimizers = 'statistics_propagation, column_lifetime, "
+    "compressed_materialization, common_subplan, common_subexpressions, projection_placement'"
+)
 _HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.+?\(PID \d+\))")
 _DAMAGE = re.compile(
     r"corrupt|checksum|not a valid DuckDB|read enough bytes|serialization error|\bWAL\b", re.I
@@ -51,6 +56,12 @@ def engine_settings(home: Home) -> dict[str, Any]:
 def new_engine(home: Home) -> Connection:
     """An empty in-memory DuckDB, to attach the warehouse to."""
     return duckdb.connect(config=engine_settings(home))
+
+
+def tune(db: Connection, *, is_small: bool) -> None:
+    """Suit the whole engine to the work at hand. A later DuckDB may lack one of the optimizers."""
+    with suppress(duckdb.ParserException):
+        run(db, _FOR_SMALL_WORK if is_small else "reset threads; reset disabled_optimizers")
 
 
 @contextmanager
