@@ -94,6 +94,8 @@ class Install(Machine):
 class Company:
     def __init__(self, root, patch):
         self.root, self.patch = root, patch
+        # So that some scopes are cut, and some linked sessions are too many for a shard.
+        patch.setattr("usage_assets.ledger.derive.scope.ROWS_PER_SHARD", 16)
         self.now = datetime(2026, 7, 1, 12)
         # Only those that a story names, since each costs time.
         self.machines = {}
