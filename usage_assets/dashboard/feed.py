@@ -13,7 +13,7 @@ from typing import Any, Literal
 from usage_assets import clock
 from usage_assets.dashboard import cards
 from usage_assets.dashboard.pace import Pace
-from usage_assets.dashboard.rollup import Rollup
+from usage_assets.dashboard.rollup import Rollup, copy_lookups
 from usage_assets.dashboard.snapshot import Snapshot, take_snapshot
 from usage_assets.errors import UserError
 from usage_assets.home import Home
@@ -100,8 +100,9 @@ class Feed:
         ) as ledger:
             read = load(ledger, sources, progress=progress).versions
             if self._rollup.update(ledger) and self.state.snapshot:
-                # The figures go out now; budgets and health follow in a moment.
+                # The figures go out now; teams, budgets and health follow in a moment.
                 self._publish()
+            copy_lookups(ledger)
             problem = " ".join(faults.outages(ledger).values())
             gathered = self._cards(ledger, written, are_only_calls_new)
             snapshot = take_snapshot(

@@ -24,6 +24,11 @@ _ON_DAYS = "day >= $first and list_contains($days::json::date[], day)"
 _LAST_CHANGE = "select max((load_id, loaded_at)), bool_or(load_id = ? and loaded_at = ?) from loads"
 
 
+def copy_lookups(ledger: Ledger) -> None:
+    for table in ("aliases", *(table for table, _ in JOINED.values())):
+        ledger.execute(f"create or replace table memory.{table} as from {table}")
+
+
 class Rollup:
     def __init__(self) -> None:
         # As of the last copy: the latest load, and the latest that changed an event.
@@ -33,8 +38,6 @@ class Rollup:
 
     def update(self, ledger: Ledger) -> bool:
         """Copy what has changed since the last call, whichever process loaded it. True if any."""
-        for table in ("aliases", *(table for table, _ in JOINED.values())):
-            ledger.execute(f"create or replace table memory.{table} as from {table}")
         [(last_change, is_same_history)] = ledger.execute(
             _LAST_CHANGE, self._last_change or (None, None)
         ).fetchall()
