@@ -110,7 +110,7 @@ def cursor_on(engine: Connection, name: str = "warehouse") -> Connection:
 
 
 def run(db: Connection, script: str, parameters: object = None) -> Connection:
-    """Execute a script. To parse each only once saves a fifth of a small load."""
+    """Execute a script. To parse each only once saves a seventh of a small load."""
     if len(_parsed) > _MOST_PARSED:
         _parsed.clear()
     *first, last = _parsed[script] = _parsed.get(script) or db.extract_statements(script)
