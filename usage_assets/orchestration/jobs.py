@@ -15,15 +15,15 @@ YOURS_TAG = "failed_only_in_your_models"
 
 def run_config(*, force: bool = False, stampers: Sequence[str] | None = None) -> dict[str, Any]:
     """For runs that we launch, which do only what is new unless they have cause to do more."""
-    recheck = {"recheck": force or stampers is not None}
-    deriving: dict[str, Any] = dict(recheck)
+    recheck = force or stampers is not None
+    deriving: dict[str, Any] = {"recheck": recheck}
     if stampers is not None:
         deriving["stampers"] = list(stampers)
     return {
         "ops": {
             "raw_messages": {"config": {"force": force}},
             "usage_events": {"config": deriving},
-            "dbt_marts": {"config": {"full_refresh": force} | recheck},
+            "dbt_marts": {"config": {"full_refresh": force, "recheck": recheck}},
         }
     }
 

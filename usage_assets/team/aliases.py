@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set
 
+from usage_assets.ledger.archive.records import IS_REMOVED
 from usage_assets.ledger.archive.removals import person_key
 from usage_assets.ledger.store.ledger import Ledger, insert_rows, next_instant
 
@@ -10,9 +11,8 @@ _IN_FORCE = """
     qualify not bool_or(is_withdrawn) over (partition by name, stated_at)
     order by imported_from is not null, stated_at desc, name
 """
-_FORGET = """
-    delete from alias_entries
-    where sha256(name)[:16] in (from team_removals) or sha256(person)[:16] in (from team_removals)
+_FORGET = f"""
+    delete from alias_entries where {IS_REMOVED} or sha256(name)[:16] in (from team_removals)
 """
 
 

@@ -54,7 +54,7 @@ def counted_twice(ledger: Ledger, plugins: Collection[str]) -> dict[str, str]:
 
 def find_stored(ledger: Ledger) -> bool:
     """Make `stored`: the events of this shard's records, and those that have lost theirs."""
-    return bool(ledger.execute(_STORED).fetchall()[0][0])
+    return bool(ledger.value(_STORED))
 
 
 def keep_only_arrivals(ledger: Ledger, load_id: int) -> None:
@@ -76,9 +76,9 @@ def store(
     derived = columns(ledger.db, "events")
     stamps = [quoted(name) for name in columns(ledger.db, "stored") if name not in derived]
     if has_stored or stamp:
-        [(changed,)] = ledger.execute(_INCOMING.format(", ".join(derived))).fetchall()
+        changed = ledger.value(_INCOMING.format(", ".join(derived)))
         compare = _OUTGOING.format("".join(f", {name}" for name in stamps))
-        [(outgoing,)] = ledger.execute(compare, [to_json(list(failed))]).fetchall()
+        outgoing = ledger.value(compare, [to_json(list(failed))])
     else:
         ledger.execute(_ALL_ARE_NEW)
         changed, outgoing = ledger.value("select count(*) from incoming"), 0
